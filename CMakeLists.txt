@@ -1,0 +1,48 @@
+cmake_minimum_required(VERSION 3.22)
+project(reknit VERSION 0.1.0 LANGUAGES C CXX)
+
+option(REKNIT_TESTS "Build the unit tests" ON)
+
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
+# GCC 12 sees an overlap in every `"text" + std::string` (GCC bug 105329).
+add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+
+find_package(Threads REQUIRED)
+find_package(PkgConfig REQUIRED)
+foreach(package fmt libarchive libxxhash libzstd re2 rocksdb spdlog sqlite3 yaml-cpp zlib)
+  pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
+endforeach()
+find_package(simdjson REQUIRED)
+find_package(CLI11 REQUIRED)
+
+# One library for each folder of src/. What a folder links is all that it may use.
+function(reknit_folder name)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  if(NOT sources)
+    set(sources src/core/bytes.cpp)
+  endif()
+  add_library(reknit_${name} STATIC ${sources})
+  target_include_directories(reknit_${name} PUBLIC include src)
+  target_link_libraries(reknit_${name} PUBLIC ${ARGN})
+endfunction()
+
+reknit_folder(core PkgConfig::fmt PkgConfig::libxxhash Threads::Threads)
+reknit_folder(manifest reknit_core PkgConfig::yaml-cpp PkgConfig::re2)
+reknit_folder(source reknit_core simdjson::simdjson PkgConfig::re2 PkgConfig::zlib PkgConfig::libzstd)
+reknit_folder(cast reknit_core)
+reknit_folder(ledger reknit_core rocksdb)
+reknit_folder(target reknit_core PkgConfig::sqlite3)
+reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit_target)
+
+file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+add_executable(reknit ${cli_sources})
+target_compile_definitions(reknit PRIVATE REKNIT_VERSION="${PROJECT_VERSION}")
+target_link_libraries(reknit PRIVATE reknit_run CLI11::CLI11)
+
+if(REKNIT_TESTS)
+  enable_testing()
+  add_subdirectory(tests/unit)
+endif()

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <stdexcept>
+#include <string>
+
+namespace reknit {
+
+enum class ErrorKind {
+  manifest,   // The manifest or the options were refused.
+  source,     // A source could not be read to its end.
+  target,     // The target, or the disk under the ledger, failed.
+  transient,  // The target failed in a way that trying again may cure.
+  guard,      // A limit, the lock or the checkpoint refused the run. Nothing was written.
+  internal,   // A bug in Reknit.
+};
+
+// The one exception that Reknit throws. A bad record is not an error: it is counted and kept.
+class Error : public std::runtime_error {
+ public:
+  // The message says where and what; the hint says what to try.
+  Error(ErrorKind kind, const std::string& message, const std::string& hint = {})
+      : std::runtime_error(hint.empty() ? message : message + "\n  hint: " + hint), kind_(kind) {}
+
+  ErrorKind kind() const { return kind_; }
+
+ private:
+  ErrorKind kind_;
+};
+
+}  // namespace reknit

@@ -1,0 +1,77 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+// The building blocks of every format that Reknit stores.
+namespace reknit {
+
+inline void put_varint(std::string& out, std::uint64_t number) {
+  for (; number >= 0x80; number >>= 7) out.push_back(static_cast<char>(number | 0x80));
+  out.push_back(static_cast<char>(number));
+}
+
+inline void put_signed(std::string& out, std::int64_t number) {
+  put_varint(out, (static_cast<std::uint64_t>(number) << 1) ^ (number < 0 ? ~0ULL : 0));
+}
+
+// Big-endian, so that the bytes sort as the numbers do.
+inline void put_fixed(std::string& out, std::uint64_t number, int width) {
+  while (width-- > 0) out.push_back(static_cast<char>(number >> (8 * width)));
+}
+
+inline void put_sized(std::string& out, std::string_view bytes) {
+  put_varint(out, bytes.size());
+  out.append(bytes);
+}
+
+// The least key that sorts after all keys with this prefix, which must hold a byte below 0xff.
+std::string after_prefix(std::string_view prefix);
+
+[[noreturn]] void throw_damaged();
+
+// Takes fields off the front of bytes that it does not own.
+class ByteReader {
+ public:
+  explicit ByteReader(std::string_view bytes) : rest_(bytes) {}
+
+  bool done() const { return rest_.empty(); }
+  std::string_view rest() const { return rest_; }
+
+  std::string_view take(std::size_t size) {
+    if (size > rest_.size()) throw_damaged();
+    const std::string_view taken(rest_.data(), size);
+    rest_.remove_prefix(size);
+    return taken;
+  }
+
+  std::uint8_t byte() { return static_cast<std::uint8_t>(take(1)[0]); }
+  std::string_view sized() { return take(varint()); }
+
+  std::uint64_t varint() {
+    std::uint64_t number = 0;
+    for (int shift = 0; shift < 64; shift += 7) {
+      const std::uint8_t part = byte();
+      number |= std::uint64_t{part & 0x7fU} << shift;
+      if (part < 0x80) return number;
+    }
+    throw_damaged();
+  }
+
+  std::int64_t signed_varint() {
+    const std::uint64_t folded = varint();
+    return static_cast<std::int64_t>((folded >> 1) ^ (0 - (folded & 1)));
+  }
+
+  std::uint64_t fixed(int width) {
+    std::uint64_t number = 0;
+    for (const char part : take(width)) number = number << 8 | static_cast<std::uint8_t>(part);
+    return number;
+  }
+
+ private:
+  std::string_view rest_;
+};
+
+}  // namespace reknit

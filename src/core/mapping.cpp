@@ -1,0 +1,17 @@
+#include "core/mapping.h"
+
+#include <algorithm>
+
+namespace reknit {
+
+std::optional<std::string> VertexStep::field_for(const std::string& property) const {
+  if (property == sync_hash_name) return std::nullopt;
+  for (const auto& [mapped, field] : from) {
+    if (mapped == property) return field;
+  }
+  const bool is_kept = !keep_fields || std::find(keep_fields->begin(), keep_fields->end(),
+                                                 property) != keep_fields->end();
+  return !mapped_only && is_kept ? std::optional(property) : std::nullopt;
+}
+
+}  // namespace reknit

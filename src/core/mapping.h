@@ -1,0 +1,83 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/schema.h"
+
+// How records become vertices and edges: a manifest's resources, checked and with every default,
+// alias and inference resolved. Types are named, so a mapping fits any schema that has them.
+namespace reknit {
+
+enum class OnMissingEndpoint : std::uint8_t { create, defer, reject };
+
+struct VertexStep {
+  std::string type;
+  std::vector<std::pair<std::string, std::string>> from;  // A property, and the field for it.
+  std::optional<std::vector<std::string>> keep_fields;
+  bool mapped_only = false;
+  bool lookup_only = false;
+  std::string role;
+  // This step gives the record's own vertex: the one that `sync.owns` names, or the one whose
+  // identity is exactly the fields of `sync.key`. At most one step of a resource does.
+  bool is_own = false;
+
+  // The field that feeds a property, if any does.
+  std::optional<std::string> field_for(const std::string& property) const;
+};
+
+struct EdgeEnd {
+  std::string type;
+  std::vector<std::string> match;    // Keys or roles that a location must all contain.
+  std::vector<std::string> exclude;  // Keys or roles that it must not contain.
+  std::string role;                  // If set: only the vertex with this role at the step's level.
+};
+
+struct EdgeStep {
+  EdgeEnd source;
+  EdgeEnd target;
+  std::string relation;
+  bool pairs_all = false;
+  // The step's choice, or else its type's. Unset, a `lookup_only` end defers and others create.
+  std::optional<OnMissingEndpoint> on_missing_endpoint;
+  std::string owner_field;  // The identity property that holds the owner's key, if any.
+};
+
+// The steps that run on one object of a record: descends first, then vertices, then edges.
+struct Level {
+  std::string key;  // The field of the parent that leads here.
+  bool any_key = false;
+  std::vector<Level> children;  // No two have the same key.
+  std::vector<VertexStep> vertices;
+  std::vector<EdgeStep> edges;  // The root's end with those that are inferred.
+};
+
+enum class Ownership : std::uint8_t {
+  element,     // No `sync` block: each vertex and each edge is its own owner.
+  exclusive,   // sync: {owns: Type}
+  by_key,      // sync: {key: [fields]}
+  by_content,  // sync: {key: all}
+};
+
+struct Resource {
+  std::string name;
+  Level root;
+  Ownership ownership = Ownership::element;
+  std::string owns;
+  std::vector<std::string> key_fields;
+  std::string order_by;
+  // Changes with anything that changes what this resource makes of a record, and nothing else.
+  std::uint64_t fingerprint = 0;
+};
+
+// Calls visit(level) on this level and on each below it, parents first.
+template <typename LevelType, typename Visit>
+void for_each_level(LevelType& level, const Visit& visit) {
+  visit(level);
+  for (auto& child : level.children) for_each_level(child, visit);
+}
+
+}  // namespace reknit

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reknit {
+
+enum class NodeKind : std::uint8_t {
+  null,  // Also an empty cell, and any spelling in `null_values`.
+  boolean,
+  integer,
+  real,
+  huge_number,  // A number that neither `integer` nor `real` holds; it is in `text`.
+  text,
+  list,
+  object,
+  row,  // An object of scalars in which no name repeats.
+};
+
+// One value of a record, as its source gave it. A record is an array of nodes in which each list
+// or object is followed by its content. Text is valid UTF-8 and belongs to the source.
+struct Node {
+  NodeKind kind = NodeKind::null;
+  std::uint32_t size = 1;  // This node and all below it.
+  std::string_view name;   // Its name in the object above.
+  std::string_view text;
+  union {
+    std::int64_t integer = 0;  // Also a boolean, as 0 or 1.
+    double real;
+  };
+
+  bool has_fields() const { return kind == NodeKind::object || kind == NodeKind::row; }
+  const Node* first_child() const { return this + 1; }
+  // The node after all that this one holds: its next sibling, and the end of its children.
+  const Node* next() const { return this + size; }
+};
+
+struct Record {
+  const Node* root = nullptr;  // Has fields.
+  std::uint64_t line = 0;      // Where it starts in its file, from 1.
+  char decimal = 0;            // The decimal mark of numbers in text, or 0 if nobody has said.
+};
+
+// Why a record is invalid. Only `value` may hold any of the record's values.
+struct Rejection {
+  std::string field;
+  std::string reason;
+  std::string value;
+};
+
+// The top-level fields that a mapping reads, by how much it matters that a file has them.
+struct MappedFields {
+  std::vector<std::string> keys;      // A file without one of these cannot be read.
+  std::vector<std::string> expected;  // A file without one of these earns a warning.
+  std::vector<std::string> optional;
+};
+
+}  // namespace reknit

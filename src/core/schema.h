@@ -1,0 +1,96 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reknit {
+
+// Each id is a place in a list of the schema that it came from. The ledger's schema only ever
+// grows, so the ids in what it stores stay true when the manifest changes.
+enum class VertexTypeId : std::uint16_t {};
+enum class EdgeTypeId : std::uint16_t {};
+enum class PropertyId : std::uint16_t {};
+
+template <typename Id>
+constexpr std::size_t index_of(Id id) {
+  return static_cast<std::size_t>(id);
+}
+
+enum class PropertyType : std::uint8_t {
+  untyped,
+  integer,           // INT
+  unsigned_integer,  // UINT
+  real,              // FLOAT, DOUBLE
+  boolean,           // BOOL
+  text,              // STRING
+  datetime,          // DATETIME
+  uuid,              // UUID, stored as text
+  list,              // LIST
+};
+
+// The reserved property that holds the digest of an exclusive owner.
+inline constexpr std::string_view sync_hash_name = "sync_hash";
+
+struct Property {
+  std::string name;
+  PropertyType type = PropertyType::untyped;
+  PropertyType item_type = PropertyType::untyped;
+  bool dropped = false;  // The manifest no longer has it, though the graph still may.
+
+  bool operator==(const Property&) const = default;
+};
+
+enum class TypeStatus : std::uint8_t {
+  current,
+  dropped,   // The manifest no longer has it, though the graph still may.
+  replaced,  // A later type has its name and another identity.
+};
+
+// What vertex types and edge types have in common.
+struct ElementType {
+  std::string name;  // A vertex's label, or an edge's relation.
+  std::vector<Property> properties;
+  // A vertex's identity; or what, beside its ends, tells one edge from another.
+  std::vector<PropertyId> key;
+  TypeStatus status = TypeStatus::current;
+
+  const Property& property(PropertyId id) const { return properties[index_of(id)]; }
+  std::optional<PropertyId> find_property(std::string_view property_name) const;
+  bool is_key(PropertyId id) const;
+};
+
+struct VertexType : ElementType {
+  bool keeps_orphans = false;
+
+  // Set if the manifest declares `sync_hash` on this type.
+  std::optional<PropertyId> sync_hash() const;
+};
+
+struct EdgeType : ElementType {
+  VertexTypeId source{};
+  VertexTypeId target{};
+};
+
+struct Schema {
+  std::vector<VertexType> vertices;
+  std::vector<EdgeType> edges;
+
+  const VertexType& operator[](VertexTypeId id) const { return vertices[index_of(id)]; }
+  const EdgeType& operator[](EdgeTypeId id) const { return edges[index_of(id)]; }
+
+  // These pass over replaced types.
+  std::optional<VertexTypeId> find_vertex(std::string_view name) const;
+  std::optional<EdgeTypeId> find_edge(std::string_view source, std::string_view relation,
+                                      std::string_view target) const;
+
+  // As in "Order-[HAS]->Item".
+  std::string describe(const EdgeType& edge) const;
+};
+
+// The manifest's spelling, as in "INT".
+std::string_view type_name(PropertyType type);
+
+}  // namespace reknit

@@ -1,0 +1,65 @@
+#include "core/text.h"
+
+#include <algorithm>
+#include <numeric>
+
+namespace reknit {
+namespace {
+
+// Longer words are compared by their start, which bounds the quadratic work.
+constexpr std::size_t compared_bytes = 128;
+
+// Edits that turn one word into the other, ignoring case. Swapping two neighbours is one edit.
+std::size_t edit_distance(std::string_view from_word, std::string_view to_word) {
+  const std::string from = to_lower_ascii(from_word.substr(0, compared_bytes));
+  const std::string to = to_lower_ascii(to_word.substr(0, compared_bytes));
+  std::vector<std::size_t> row(to.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  std::vector<std::size_t> above = row;
+  std::vector<std::size_t> two_above = row;
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    two_above.swap(above);
+    above.swap(row);
+    row[0] = i;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      const std::size_t change = from[i - 1] == to[j - 1] ? 0 : 1;
+      row[j] = std::min({above[j] + 1, row[j - 1] + 1, above[j - 1] + change});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1]) {
+        row[j] = std::min(row[j], two_above[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+}  // namespace
+
+std::string to_lower_ascii(std::string_view text) {
+  std::string lower(text);
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return lower;
+}
+
+std::string_view trim(std::string_view text) {
+  constexpr std::string_view space = " \t\r\n";
+  text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
+  return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
+  const auto best = std::min_element(
+      candidates.begin(), candidates.end(), [&](const std::string& left, const std::string& right) {
+        return edit_distance(word, left) < edit_distance(word, right);
+      });
+  return best == candidates.end() ? std::string() : *best;
+}
+
+std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates) {
+  const std::string best = nearest(word, candidates);
+  const bool is_close = edit_distance(word, best) <= std::max<std::size_t>(1, word.size() / 3);
+  return !best.empty() && is_close ? "did you mean '" + best + "'?" : std::string();
+}
+
+}  // namespace reknit

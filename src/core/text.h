@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace reknit {
+
+std::string to_lower_ascii(std::string_view text);
+// Without ASCII white space at either end.
+std::string_view trim(std::string_view text);
+
+// "did you mean 'Customer'?" if a candidate is close to the word; otherwise empty.
+std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);
+// The candidate that the fewest edits turn the word into; empty if there are none.
+std::string nearest(std::string_view word, const std::vector<std::string>& candidates);
+
+}  // namespace reknit

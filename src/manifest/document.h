@@ -1,0 +1,45 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/connector.h"
+#include "core/mapping.h"
+#include "core/schema.h"
+
+namespace reknit {
+
+// A manifest, read and checked. Messages are ready to print, in the form
+// "shop.yaml:14:11: error: what is wrong\n  hint: what to try".
+struct ManifestDocument {
+  std::string name;
+  std::string folder;  // Where relative paths start.
+  Schema schema;
+  std::vector<Resource> resources;
+  std::vector<FileConnector> connectors;
+
+  std::vector<std::string> warnings;
+
+  // What only some runs refuse, each with the resource that causes it.
+  struct Obstacle {
+    std::string resource;
+    std::string message;
+  };
+  std::vector<Obstacle> against_sync;
+  std::vector<Obstacle> against_load;  // A sync is refused for these too.
+  std::vector<Obstacle> unfed;         // No connector feeds it, so a run needs an input for it.
+
+  // Types that steps wait for and no resource writes. Only the target knows their vertices.
+  std::vector<std::string> external_types;
+};
+
+// These throw one `manifest` error that lists every mistake.
+ManifestDocument read_manifest(const std::string& path);
+// `path` names the text in messages, and its folder is where relative paths start.
+ManifestDocument parse_manifest(std::string_view text, const std::string& path);
+
+// The manifest's text with `sync_hash` on every owned type, and all else as it was written.
+std::string lift_for_sync(const std::string& path);
+
+}  // namespace reknit

@@ -1,0 +1,23 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "core/connector.h"
+#include "source/source.h"
+
+namespace reknit {
+
+// The connector's files, by name. Throws a `source` error if there are none.
+std::vector<std::string> matching_files(const FileConnector& connector);
+
+// The one file in the folder that is named after the resource, such as orders.csv.gz.
+// Throws a `source` error if there is none or there are several.
+std::string file_named_after(const std::string& resource, const std::string& folder);
+
+// Reads the files in the given order. `warn` is called from next_block() only.
+std::unique_ptr<Source> open_files(std::vector<std::string> paths, FileOptions options,
+                                   MappedFields fields, Warn warn);
+
+}  // namespace reknit

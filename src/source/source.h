@@ -1,0 +1,52 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/record.h"
+
+namespace reknit {
+
+class RecordSink {
+ public:
+  virtual ~RecordSink() = default;
+  // The record lives until the call returns.
+  virtual void accept(const Record& record) = 0;
+  // Something that stands in a record's place and cannot be read as one.
+  virtual void reject(std::uint64_t line, const Rejection& rejection) = 0;
+};
+
+// Consecutive records, not yet parsed. It stands alone, so any thread may parse it.
+class Block {
+ public:
+  virtual ~Block() = default;
+  // Hands each record to the sink, in order. Called once.
+  virtual void parse(RecordSink& sink) = 0;
+
+  std::string origin;               // The file, as users should see it in a position.
+  std::uint64_t source_bytes = 0;  // Its share of Source::size_bytes().
+};
+
+// The records of one connector. Used by one thread at a time. Whatever keeps it from its last
+// record is a `source` error, so a read that ends without one was complete.
+class Source {
+ public:
+  virtual ~Source() = default;
+  // Null after the last block. Does as little as it can, since only parsing runs on all cores.
+  virtual std::unique_ptr<Block> next_block() = 0;
+
+  // These two are known before reading.
+  virtual std::uint64_t size_bytes() const = 0;
+  // Differs whenever the records may differ. Empty if nothing can vouch for that.
+  virtual std::string stamp() const = 0;
+
+  // A digest of what was read. Known after the last block.
+  virtual std::string version() const = 0;
+};
+
+using Warn = std::function<void(const std::string& message)>;
+
+}  // namespace reknit

@@ -1,0 +1,68 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+#include "core/chunk.h"
+#include "core/schema.h"
+#include "core/value.h"
+#include "reknit/error.h"
+
+namespace reknit {
+
+// A vertex or an edge as a target holds it.
+struct StoredElement {
+  std::string key;  // As in a Row.
+  // All that are not null and not in the key, whoever wrote them.
+  std::vector<std::pair<std::string, Value>> properties;
+};
+
+using ElementVisitor = std::function<void(const StoredElement&)>;
+
+// The target refused rows for what they hold. Fewer rows may pass.
+class ContentRefused : public Error {
+ public:
+  explicit ContentRefused(const std::string& reason) : Error(ErrorKind::target, reason) {}
+};
+
+// A graph store that follows the ledger. Used by one thread at a time. It connects when it is
+// first needed and again after a failure, and it does not retry: the caller does, for `transient`
+// errors. A call that only reads creates nothing, and treats a missing store as an empty one.
+class Target {
+ public:
+  virtual ~Target() = default;
+
+  virtual TargetLimits limits() const = 0;
+  // Throws a `manifest` error that names any type or property which this target cannot hold.
+  virtual void check_names(const Schema& schema) const = 0;
+
+  virtual Checkpoint checkpoint() = 0;
+  // Creates what rows of the types that are not replaced need. Safe to repeat.
+  virtual void prepare(const Schema& schema) = 0;
+  // Applies the chunk and moves the checkpoint, which must be at `from`, on to `to`. If it is
+  // elsewhere, throws a `guard` error. After any throw some leading rows may have landed, and
+  // checkpoint() tells how many. Returns the number of released vertices that had to stay.
+  virtual std::uint64_t apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
+                              const Checkpoint& to) = 0;
+  // Does what is cheaper after an epoch's rows than before them. Safe to repeat.
+  virtual void finish(const Schema& schema) = 0;
+
+  virtual bool has_vertices(const Schema& schema, VertexTypeId type) = 0;
+  // For each key: nothing if there is no such vertex, or else its `sync_hash`, empty for none.
+  virtual std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,
+                                                       const std::vector<std::string>& keys) = 0;
+  // These visit in any order and in bounded memory, and skip elements that lack a key.
+  virtual void scan(const Schema& schema, VertexTypeId type, const ElementVisitor& visit) = 0;
+  virtual void scan(const Schema& schema, EdgeTypeId type, const ElementVisitor& visit) = 0;
+};
+
+// Connects to nothing yet. Throws a `manifest` error for an address that it cannot use.
+std::unique_ptr<Target> open_target(std::string_view url);
+
+}  // namespace reknit

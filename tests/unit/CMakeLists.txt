@@ -1,0 +1,18 @@
+find_package(GTest REQUIRED)
+find_library(RAPIDCHECK rapidcheck REQUIRED)
+
+add_custom_target(unit_tests)
+foreach(name core manifest source cast ledger target)
+  file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
+  if(NOT sources)
+    continue()
+  endif()
+  add_executable(${name}_test EXCLUDE_FROM_ALL ${sources})
+  target_include_directories(${name}_test PRIVATE .)
+  # Test bodies are mostly macros, which take long to optimise and gain nothing.
+  target_compile_options(${name}_test PRIVATE -O0)
+  target_link_libraries(${name}_test PRIVATE reknit_${name} GTest::gtest_main ${RAPIDCHECK})
+  add_dependencies(unit_tests ${name}_test)
+  add_test(NAME ${name} COMMAND ${name}_test --gtest_brief=1)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "RC_PARAMS=seed=1")
+endforeach()
