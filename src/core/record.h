@@ -37,6 +37,9 @@ struct Node {
   const Node* next() const { return this + size; }
 };
 
+// In place of a decimal mark: nobody has said, and a point is no likelier than a comma.
+inline constexpr char doubtful_decimal = '?';
+
 struct Record {
   const Node* root = nullptr;  // Has fields.
   std::uint64_t line = 0;      // Where it starts in its file, from 1.

@@ -1,0 +1,314 @@
+#include "cast/convert.h"
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cmath>
+#include <vector>
+
+#include "cast/moment.h"
+#include "cast/spelling.h"
+#include "core/json.h"
+#include "core/value.h"
+
+namespace reknit {
+namespace {
+
+constexpr Conversion converted;
+constexpr Conversion missing{Conversion::Result::missing};
+
+constexpr Conversion invalid(Problem problem) {
+  return {Conversion::Result::invalid, problem};
+}
+
+// From here on, several whole numbers share one double.
+constexpr double inexact_from = 0x1p53;
+constexpr Problem inexact =
+    "too large to be exact with a point or an exponent; write it in digits alone";
+
+bool is_whole(double value) {
+  return std::trunc(value) == value;
+}
+
+void put_json(std::string& out, const Node& node);
+
+// Of fields with one name, the last counts.
+void put_json_fields(std::string& out, const Node& node) {
+  std::vector<const Node*> fields;
+  for (const Node* field = node.first_child(); field != node.next(); field = field->next()) {
+    fields.push_back(field);
+  }
+  std::sort(fields.begin(), fields.end(), [](const Node* left, const Node* right) {
+    return left->name != right->name ? left->name < right->name : left < right;
+  });
+  JsonObject object(out);
+  for (std::size_t at = 0; at < fields.size(); ++at) {
+    if (at + 1 < fields.size() && fields[at + 1]->name == fields[at]->name) continue;
+    put_json(object.field(fields[at]->name), *fields[at]);
+  }
+  object.close();
+}
+
+void put_json(std::string& out, const Node& node) {
+  switch (node.kind) {
+    case NodeKind::null:
+      out.append("null");
+      break;
+    case NodeKind::boolean:
+      out.append(node.integer != 0 ? "true" : "false");
+      break;
+    case NodeKind::integer:
+      out.append(std::to_string(node.integer));
+      break;
+    case NodeKind::real:
+      put_json_real(out, node.real);
+      break;
+    case NodeKind::huge_number:
+      out.append(node.text);
+      break;
+    case NodeKind::text:
+      put_json_text(out, node.text);
+      break;
+    case NodeKind::list:
+      out.push_back('[');
+      for (const Node* item = node.first_child(); item != node.next(); item = item->next()) {
+        if (item != node.first_child()) out.push_back(',');
+        put_json(out, *item);
+      }
+      out.push_back(']');
+      break;
+    case NodeKind::object:
+    case NodeKind::row:
+      put_json_fields(out, node);
+      break;
+  }
+}
+
+Problem integer_of(const Node& node, char decimal, std::int64_t& value) {
+  switch (node.kind) {
+    case NodeKind::integer:
+      value = node.integer;
+      return {};
+    case NodeKind::real:
+      if (!is_whole(node.real)) return "not a whole number; declare it DOUBLE to keep fractions";
+      if (std::abs(node.real) >= inexact_from) return inexact;
+      value = static_cast<std::int64_t>(node.real);
+      return {};
+    case NodeKind::huge_number:
+      return read_integer(node.text, '.', value);
+    case NodeKind::text:
+      return read_integer(node.text, decimal, value);
+    default:
+      return "a boolean is not a number; declare it BOOL";
+  }
+}
+
+Conversion as_integer(const Node& node, bool is_signed, char decimal, std::string& out) {
+  std::int64_t value = 0;
+  const Problem problem = integer_of(node, decimal, value);
+  if (!problem.empty()) return invalid(problem);
+  if (value < 0 && !is_signed) return invalid("a UINT cannot be negative; declare it INT");
+  put_integer(out, value);
+  return converted;
+}
+
+Problem real_of(const Node& node, char decimal, double& value) {
+  switch (node.kind) {
+    case NodeKind::integer:
+      value = static_cast<double>(node.integer);
+      return {};
+    case NodeKind::real:
+      value = node.real;
+      return {};
+    case NodeKind::huge_number:
+      return read_real(node.text, '.', value);
+    case NodeKind::text:
+      return read_real(node.text, decimal, value);
+    default:
+      return "a boolean is not a number; declare it BOOL";
+  }
+}
+
+Conversion as_real(const Node& node, char decimal, std::string& out) {
+  double value = 0;
+  const Problem problem = real_of(node, decimal, value);
+  if (!problem.empty()) return invalid(problem);
+  put_real(out, value);
+  return converted;
+}
+
+Conversion as_boolean(const Node& node, std::string& out) {
+  bool value = node.kind == NodeKind::boolean && node.integer != 0;
+  if (node.kind != NodeKind::boolean) {
+    const Problem problem = node.kind == NodeKind::text ? read_boolean(node.text, value)
+                                                        : read_boolean(to_text(node), value);
+    if (!problem.empty()) return invalid(problem);
+  }
+  put_boolean(out, value);
+  return converted;
+}
+
+Conversion as_time(const Node& node, std::string& out) {
+  if (node.kind != NodeKind::text) {
+    return invalid("a date must be text, since a number does not tell its unit or its start");
+  }
+  Moment moment;
+  Problem problem = read_moment(node.text, moment);
+  if (problem.empty()) problem = put_moment(out, moment);
+  return problem.empty() ? converted : invalid(problem);
+}
+
+Conversion as_uuid(const Node& node, std::string& out) {
+  if (node.kind != NodeKind::text) return invalid("a UUID must be text");
+  UuidText uuid;
+  const Problem problem = read_uuid(node.text, uuid);
+  if (!problem.empty()) return invalid(problem);
+  put_text(out, {uuid.data(), uuid.size()});
+  return converted;
+}
+
+void put_digits(std::string& out, std::int64_t value) {
+  std::array<char, 20> digits;
+  const char* const end = std::to_chars(digits.data(), digits.data() + digits.size(), value).ptr;
+  put_text(out, {digits.data(), static_cast<std::size_t>(end - digits.data())});
+}
+
+Conversion as_text(const Node& node, std::string& out) {
+  if (node.kind == NodeKind::text) {
+    put_text(out, node.text);
+  } else if (node.kind == NodeKind::integer) {
+    put_digits(out, node.integer);
+  } else if (node.kind == NodeKind::real && is_whole(node.real) && std::abs(node.real) < 0x1p63) {
+    put_digits(out, static_cast<std::int64_t>(node.real));
+  } else {
+    put_text(out, to_text(node));
+  }
+  return converted;
+}
+
+Conversion convert(const Node& node, PropertyType type, const Property& property, char decimal,
+                   std::string& out);
+
+// Converts the nodes from `first` up to `end`.
+Conversion as_items(const Node* first, const Node* end, PropertyType type, const Property& property,
+                    char decimal, std::string& out) {
+  const std::size_t start = out.size();
+  begin_list(out);
+  for (const Node* item = first; item != end; item = item->next()) {
+    const Conversion conversion = convert(*item, type, property, decimal, out);
+    if (conversion.result == Conversion::Result::missing) put_null(out);
+    if (conversion.result == Conversion::Result::invalid) {
+      out.resize(start);
+      return conversion;
+    }
+  }
+  end_list(out);
+  return converted;
+}
+
+Conversion as_list(const Node& node, const Property& property, char decimal, std::string& out) {
+  if (node.has_fields()) return invalid("an object is not a list; declare it STRING to keep it");
+  if (node.kind == NodeKind::text) {
+    const std::string_view text = without_padding(node.text);
+    if (text.empty()) return missing;
+    if (text.starts_with('[')) {
+      return invalid("a list written as text is not read; declare it STRING, or load it as JSON");
+    }
+  }
+  const Node* const first = node.kind == NodeKind::list ? node.first_child() : &node;
+  return as_items(first, node.next(), property.item_type, property, decimal, out);
+}
+
+Conversion as_given(const Node& node, const Property& property, std::string& out) {
+  switch (node.kind) {
+    case NodeKind::boolean:
+      put_boolean(out, node.integer != 0);
+      return converted;
+    case NodeKind::integer:
+      put_integer(out, node.integer);
+      return converted;
+    case NodeKind::real:
+      put_real(out, node.real);
+      return converted;
+    case NodeKind::huge_number:
+      return invalid("the number does not fit 64 bits; declare it STRING to keep its digits");
+    case NodeKind::list:
+      return as_items(node.first_child(), node.next(), PropertyType::untyped, property, 0, out);
+    default:
+      return as_text(node, out);
+  }
+}
+
+// For the types that hold one value, which padding does not change.
+Conversion as_scalar(Node node, PropertyType type, char decimal, std::string& out) {
+  if (node.kind == NodeKind::list || node.has_fields()) {
+    return invalid("a list or an object where one value belongs; declare it LIST or STRING");
+  }
+  if (node.kind == NodeKind::text) {
+    node.text = without_padding(node.text);
+    if (node.text.empty()) return missing;
+  }
+  switch (type) {
+    case PropertyType::real:
+      return as_real(node, decimal, out);
+    case PropertyType::boolean:
+      return as_boolean(node, out);
+    case PropertyType::datetime:
+      return as_time(node, out);
+    case PropertyType::uuid:
+      return as_uuid(node, out);
+    default:
+      return as_integer(node, type == PropertyType::integer, decimal, out);
+  }
+}
+
+// `type` is that of the property, or that of its items.
+Conversion convert(const Node& node, PropertyType type, const Property& property, char decimal,
+                   std::string& out) {
+  if (node.kind == NodeKind::null) return missing;
+  if (node.kind == NodeKind::real && !std::isfinite(node.real)) {
+    return invalid("NaN and infinity are not numbers; write null for a missing value");
+  }
+  switch (type) {
+    case PropertyType::text:
+      return as_text(node, out);
+    case PropertyType::untyped:
+      return as_given(node, property, out);
+    case PropertyType::list:
+      return as_list(node, property, decimal, out);
+    default:
+      return as_scalar(node, type, decimal, out);
+  }
+}
+
+}  // namespace
+
+Conversion convert_value(const Node& node, const Property& property, char decimal,
+                         std::string& out) {
+  return convert(node, property.type, property, decimal, out);
+}
+
+Conversion convert_key(const Node& node, const Property& property, char decimal, std::string& out) {
+  if (node.kind == NodeKind::text && node.text.empty()) return missing;
+  const bool is_untyped = property.type == PropertyType::untyped;
+  if (node.kind == NodeKind::real && std::isfinite(node.real) && is_whole(node.real)) {
+    if (is_untyped) return as_integer(node, true, decimal, out);
+    if (property.type == PropertyType::text && std::abs(node.real) >= inexact_from) {
+      return invalid(inexact);
+    }
+  }
+  if (is_untyped &&
+      (node.kind == NodeKind::boolean || node.kind == NodeKind::list || node.has_fields())) {
+    return invalid("a key with no declared type must be text or a number");
+  }
+  return convert_value(node, property, decimal, out);
+}
+
+std::string to_text(const Node& node) {
+  if (node.kind == NodeKind::text) return std::string(node.text);
+  std::string text;
+  put_json(text, node);
+  return text;
+}
+
+}  // namespace reknit

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "cast/spelling.h"
+
+namespace reknit {
+
+// A date, or a date and a time, as it was written. Its fields are not yet checked.
+struct Moment {
+  int year = 0;
+  int month = 0;
+  int day = 0;
+
+  bool has_time = false;
+  int hour = 0;
+  int minute = 0;
+  int second = 0;
+  int nanosecond = 0;
+  std::optional<int> offset_minutes;  // East of UTC.
+};
+
+// Reads any spelling that allows only one reading.
+[[nodiscard]] Problem read_moment(std::string_view text, Moment& moment);
+
+// Appends the moment as a packed time, in UTC if it has an offset, or else appends nothing.
+[[nodiscard]] Problem put_moment(std::string& out, const Moment& moment);
+
+}  // namespace reknit
