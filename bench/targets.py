@@ -1,0 +1,59 @@
+"""Each target's floor: a hand-written loader that already holds the graph and only writes it."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Iterable
+from contextlib import closing
+from pathlib import Path
+from typing import Protocol
+
+from bench.scholar import Graph, Row
+
+
+class Target(Protocol):
+    """An empty graph, made with a scratch folder of its own."""
+
+    url: str
+
+    def time_floor(self, graph: Graph) -> float:
+        """Writes the graph as fast as the target allows, and returns the seconds taken."""
+
+    def counts(self, names: Iterable[str]) -> dict[str, int]:
+        """Counts the elements of these vertex types and relations, without Reknit."""
+
+
+class Sqlite:
+    def __init__(self, scratch: Path) -> None:
+        self.path = scratch / "graph.db"
+        self.url = f"sqlite:{self.path}"
+
+    def time_floor(self, graph: Graph) -> float:
+        with closing(sqlite3.connect(self.path, isolation_level=None)) as database:
+
+            def fill(table: str, rows: list[Row], key_width: int) -> None:
+                columns = [f"column{number}" for number in range(len(rows[0]))]
+                layout = f"{', '.join(columns)}, PRIMARY KEY ({', '.join(columns[:key_width])})"
+                database.execute(f'CREATE TABLE "{table}" ({layout}) WITHOUT ROWID')
+                slots = ", ".join("?" for _ in columns)
+                database.executemany(f'INSERT INTO "{table}" VALUES ({slots})', sorted(rows))
+
+            started = time.perf_counter()
+            database.execute("PRAGMA journal_mode = WAL")
+            database.execute("BEGIN")
+            for vertex_type, rows in graph.vertices.items():
+                fill(vertex_type, rows, key_width=1)
+            for relation, rows in graph.edges.items():
+                fill(relation, rows, key_width=len(rows[0]))
+                database.execute(f'CREATE INDEX "{relation}_reverse" ON "{relation}" (column1)')
+            database.execute("COMMIT")
+            return time.perf_counter() - started
+
+    def counts(self, names: Iterable[str]) -> dict[str, int]:
+        with closing(sqlite3.connect(self.path)) as database:
+            return {
+                name: database.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0]
+                for name in names
+            }
+
+
+TARGETS: dict[str, Callable[[Path], Target]] = {"sqlite": Sqlite}

@@ -1,0 +1,1 @@
+"""What the tests share: the program, the targets and the scenario player."""

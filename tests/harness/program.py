@@ -1,0 +1,141 @@
+"""Runs the real program as a user would."""
+
+import json
+import os
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+
+from harness.graph import Graph
+
+ROOT = Path(__file__).resolve().parents[2]
+PROGRAM = Path(os.environ.get("REKNIT_PROGRAM", ROOT / "build/release/reknit")).resolve()
+TIMEOUT_S = 120
+
+WRITERS = ("load", "sync", "upsert", "delete")
+WITHOUT_TARGET = ("check", "lift")
+OUTCOMES = (
+    "invalid",
+    "conflict",
+    "held",
+    "dangling",
+    "deferred",
+    "ignored",
+    "applied",
+    "unchanged",
+)
+REJECTED = ("invalid", "conflict", "dangling")
+
+
+@dataclass
+class Result:
+    code: int
+    stdout: str
+    stderr: str
+    report: dict | None = None
+
+    @property
+    def outcomes(self):
+        """How many records had each outcome, without the zeros."""
+        records = self.report["records"]
+        return {outcome: records[outcome] for outcome in OUTCOMES if records[outcome]}
+
+    @property
+    def changes(self):
+        return {
+            kind: {
+                change: self.report[kind][change] for change in ("created", "updated", "deleted")
+            }
+            for kind in ("vertices", "edges")
+        }
+
+    @property
+    def changed_nothing(self):
+        return not any(count for kind in self.changes.values() for count in kind.values())
+
+
+def environment(**variables):
+    """The caller's environment, less any setting that could point a test at a real graph."""
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith("REKNIT_")}
+    return inherited | variables
+
+
+def reknit(*arguments, cwd, code=0, **variables):
+    """Runs the program with exactly these arguments, and checks its exit code."""
+    words = [str(argument) for argument in arguments]
+    done = subprocess.run(
+        [PROGRAM, *words],
+        cwd=cwd,
+        env=environment(**variables),
+        stdin=subprocess.DEVNULL,
+        capture_output=True,
+        timeout=TIMEOUT_S,
+        check=False,
+    )
+    result = Result(done.returncode, done.stdout.decode(), done.stderr.decode())
+    assert result.code == code, f"reknit {' '.join(words)}\n{result.stderr}{result.stdout[:2000]}"
+    return result
+
+
+def check_accounts(report):
+    """Each record read has one outcome, in the whole run and in each resource."""
+    resources = report["resources"].values()
+    for records in [report["records"], *(resource["records"] for resource in resources)]:
+        assert sum(records[outcome] for outcome in OUTCOMES) == records["read"], records
+    for name in ("read", *OUTCOMES):
+        assert sum(resource["records"][name] for resource in resources) == report["records"][name]
+
+
+class Project:
+    """A folder with a manifest and its sources, tied to one target."""
+
+    def __init__(self, folder, target):
+        folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
+        self.target = target
+        self.manifest = "graph.yaml"
+
+    def write(self, name, content):
+        path = self.folder / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    def lift(self):
+        """Lifts graph.yaml, and uses the result from here on."""
+        reknit("lift", "graph.yaml", "--aspect", "sync", "-o", "lifted.yaml", cwd=self.folder)
+        self.manifest = "lifted.yaml"
+
+    def _arguments(self, command, flags):
+        arguments = [command, self.manifest, *map(str, flags)]
+        if command not in WITHOUT_TARGET:
+            arguments += ["--target", self.target.url]
+        return [*arguments, "--json"] if command in WRITERS else arguments
+
+    def run(self, command, *flags, code=0):
+        result = reknit(*self._arguments(command, flags), cwd=self.folder, code=code)
+        if command in WRITERS and code in (0, 3):
+            result.report = json.loads(result.stdout)
+            check_accounts(result.report)
+            assert any(outcome in REJECTED for outcome in result.outcomes) == (code == 3)
+        return result
+
+    def start(self, command, *flags):
+        return subprocess.Popen(
+            [PROGRAM, *self._arguments(command, flags)],
+            cwd=self.folder,
+            env=environment(),
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+        )
+
+    def dump(self):
+        return self.run("dump").stdout
+
+    def graph(self):
+        return Graph.from_dump(self.dump())
+
+    def rejects(self, *flags):
+        lines = self.run("rejects", "--json", *flags).stdout.split("\n")
+        return [json.loads(line) for line in lines if line]

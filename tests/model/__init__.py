@@ -1,0 +1,1 @@
+"""Random histories, and a plain model of the graph that they must give."""

@@ -1,0 +1,31 @@
+"""The benchmark measures what it says. No test here looks at a time."""
+
+import subprocess
+import sys
+
+from bench import scholar
+from harness.program import PROGRAM, ROOT, environment
+
+
+def test_a_revision_changes_the_stated_share_of_the_works():
+    pairs = zip(scholar.generate(1000), scholar.generate(1000, revise_every=100), strict=True)
+    assert sum(before != after for before, after in pairs) == 10
+
+
+def test_each_work_has_nine_distinct_edges():
+    edges = scholar.build_graph(scholar.generate(1000, revise_every=2)).edges
+    assert sum(len(set(rows)) for rows in edges.values()) == 9000
+
+
+def test_a_small_run_passes_its_own_checks():
+    done = subprocess.run(
+        [sys.executable, "-m", "bench", "--works", "300", "--repeats", "1", "--target", "sqlite"],
+        cwd=ROOT,
+        env=environment(REKNIT_PROGRAM=str(PROGRAM)),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    for case in ("floor", "first load", "unchanged sync", "1% changed"):
+        assert f"\n{case}" in done.stdout

@@ -1,0 +1,145 @@
+"""The SQLite file as people meet it, through plain SQL."""
+
+import json
+import shutil
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+
+@pytest.fixture
+def database(shop):
+    shop.run("load")
+    return shop.target
+
+
+def replace(project, name, old, new):
+    path = project.folder / name
+    assert old in path.read_text()
+    path.write_text(path.read_text().replace(old, new))
+
+
+def test_there_is_a_table_for_each_type(database):
+    tables = {
+        name for (name,) in database.query("SELECT name FROM sqlite_schema WHERE type='table'")
+    }
+    visible = {name for name in tables if not name.startswith(("_reknit", "sqlite_"))}
+    assert visible == {"Customer", "City", "Product", "Purchase", "lives_in", "made", "contains"}
+
+
+def test_columns_are_typed(database):
+    assert database.columns("Product") == {"sku": "TEXT", "title": "TEXT", "price": "REAL"}
+    assert list(database.columns("contains").items()) == [
+        ("source_number", "INTEGER"),
+        ("target_sku", "TEXT"),
+        ("quantity", "INTEGER"),
+    ]
+    assert database.query("SELECT * FROM Product WHERE price > 5") == [("yarn", "Wool yarn", 6.5)]
+
+
+@pytest.mark.parametrize("start", ["Purchase.number = 101", "Product.sku = 'yarn'"])
+def test_a_join_finds_an_index_from_either_end(database, start):
+    plan = database.query(
+        "EXPLAIN QUERY PLAN SELECT status, quantity, title FROM Purchase"
+        " JOIN contains ON source_number = number JOIN Product ON target_sku = sku"
+        f" WHERE {start}"
+    )
+    steps = [step[-1] for step in plan]
+    assert len(steps) == 3
+    assert all(step.startswith("SEARCH") and "AUTOMATIC" not in step for step in steps), steps
+
+
+def test_a_reader_neither_blocks_a_sync_nor_sees_half_of_it(shop, database):
+    assert database.query("PRAGMA journal_mode") == [("wal",)]
+    question = "SELECT target_city FROM lives_in WHERE source_id = 1"
+    with closing(sqlite3.connect(database.path, isolation_level=None)) as reader:
+        reader.execute("BEGIN")
+        assert reader.execute(question).fetchall() == [("Bergen",)]
+        replace(shop, "data/customers.csv", "Bergen", "Tromso")
+        shop.run("sync")
+        assert reader.execute(question).fetchall() == [("Bergen",)]
+        reader.execute("COMMIT")
+        assert reader.execute(question).fetchall() == [("Tromso",)]
+
+
+@pytest.mark.parametrize("command", [["sync", "--prune"], ["load"], ["upsert"]], ids=lambda c: c[0])
+def test_columns_and_tables_of_others_survive(shop, database, command):
+    database.query("CREATE TABLE notes AS SELECT 'mine' AS text")
+    database.query("ALTER TABLE Product ADD COLUMN rank INTEGER")
+    database.query("ALTER TABLE contains ADD COLUMN checked TEXT")
+    database.query("UPDATE Product SET rank = 1")
+    database.query("UPDATE contains SET checked = 'yes'")
+    replace(shop, "data/products.csv", "6.50", "7.00")
+    replace(shop, "data/orders.jsonl", '"quantity": 20', '"quantity": 21')
+    shop.run(*command)
+    assert database.query("SELECT * FROM notes") == [("mine",)]
+    assert database.query("SELECT price, rank FROM Product WHERE sku = 'yarn'") == [(7.0, 1)]
+    assert database.query("SELECT quantity, checked FROM contains WHERE source_number = 102") == [
+        (21, "yes")
+    ]
+
+
+def test_an_unchanged_sync_commits_nothing(shop, database):
+    with closing(sqlite3.connect(database.path)) as watcher:
+        version = watcher.execute("PRAGMA data_version").fetchall()
+        shop.run("sync", "--prune")
+        assert watcher.execute("PRAGMA data_version").fetchall() == version
+
+
+def test_a_deleted_file_is_filled_again(shop, database):
+    dump = shop.dump()
+    database.wipe()
+    shop.run("load")
+    assert shop.dump() == dump
+
+
+def test_a_restored_backup_is_brought_up_to_date(shop, database, tmp_path):
+    backup = tmp_path / "backup.db"
+    with closing(sqlite3.connect(database.path)) as live, closing(sqlite3.connect(backup)) as copy:
+        live.backup(copy)
+    replace(shop, "data/customers.csv", "Bergen", "Tromso")
+    shop.run("sync")
+    dump = shop.dump()
+    database.wipe()
+    shutil.copy(backup, database.path)
+    shop.run("sync")
+    assert shop.dump() == dump
+
+
+def test_a_file_that_is_no_database_is_left_alone(shop):
+    text = "These are somebody's notes, and no database at all.\n" * 20
+    shop.target.path.write_text(text)
+    assert shop.target.path.name in shop.run("load", code=4).stderr
+    assert shop.target.path.read_text() == text
+
+
+def test_a_dropped_property_and_type_leave_no_data(shop, database):
+    replace(shop, "graph.yaml", "- {name: title, type: STRING}", "")
+    replace(shop, "graph.yaml", "- {source: Customer, relation: lives_in, target: City}", "")
+    replace(shop, "graph.yaml", "edges: [{source: Customer, relation: lives_in, target: City}]", "")
+    shop.run("load")
+    assert "Wool yarn" not in str(database.query("SELECT * FROM Product"))
+    assert not database.columns("lives_in") or database.count_edges("lives_in") == 0
+
+
+def test_awkward_names_stay_names_and_a_shared_relation_gets_a_table_for_each_pair(shop):
+    odd = 'a "b"; --'
+    vertices = [{"name": name, "identity": ["id"]} for name in ("Order", "Group", odd)]
+    vertices[0]["properties"] = ["select", odd]
+    edges = [{"source": "Order", "target": name, "relation": "in"} for name in ("Group", odd)]
+    graph = {"vertex_config": {"vertices": vertices}, "edge_config": {"edges": edges}}
+    pipeline = [{"vertex": vertex["name"]} for vertex in vertices]
+    manifest = {
+        "schema": {"metadata": {"name": "odd"}, "graph": graph},
+        "ingestion_model": {"resources": [{"name": "rows", "pipeline": pipeline}]},
+        "bindings": {"connectors": [{"regex": "^rows", "resource_name": "rows"}]},
+    }
+    shop.write("graph.yaml", json.dumps(manifest))
+    shop.write("rows.jsonl", json.dumps({"id": "k", "select": "x", odd: "nul\0inside"}))
+    shop.run("load")
+    assert shop.target.query('SELECT "select", "a ""b""; --" FROM "Order"') == [
+        ("x", "nul\0inside")
+    ]
+    assert shop.target.query("SELECT * FROM Order_in_Group") == [("k", "k")]
+    assert {edge["target"]["vertex"] for edge in shop.graph().edges} == {"Group", odd}
