@@ -12,7 +12,14 @@ inline constexpr std::size_t key_bytes = std::size_t{64} << 10;
 // A record's claims repeat its keys once for each edge, so they can outgrow it.
 inline constexpr std::size_t claim_bytes_per_record = std::size_t{256} << 20;
 
+// How far into a CSV file its header is looked for.
+inline constexpr std::size_t header_bytes = std::size_t{1} << 20;
+inline constexpr std::size_t header_lines = 100;  // Blank ones and `skip_rows` do not count.
+
 inline constexpr std::size_t manifest_bytes = std::size_t{16} << 20;
 inline constexpr std::size_t manifest_nodes = 1'000'000;  // Counted with aliases expanded.
+inline constexpr std::size_t manifest_depth = 128;
+// Of each kind: vertex types, edge types, one type's properties, resources, one resource's steps.
+inline constexpr std::size_t manifest_items = 4096;
 
 }  // namespace reknit::limits

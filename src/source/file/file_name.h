@@ -1,0 +1,25 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "core/connector.h"
+
+namespace reknit {
+
+enum class Compression { none, gzip, zstd };
+
+// What a name such as orders.csv.gz tells.
+struct FileName {
+  std::string stem;
+  std::optional<FileFormat> format;
+  bool is_parquet = false;
+  Compression compression = Compression::none;
+};
+
+FileName read_file_name(const std::string& path);
+
+// The stated format, or else that of the name. Throws a `source` error if there is neither.
+FileFormat format_of(const std::string& path, const FileOptions& options);
+
+}  // namespace reknit

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <string_view>
+
+#include "core/connector.h"
+#include "source/file/raw_file.h"
+#include "source/file/record_parser.h"
+#include "source/source.h"
+
+namespace reknit {
+
+// Cuts one file into blocks. It holds one block's text, and at most one record beyond that.
+class FileReader {
+ public:
+  FileReader(std::string path, const FileOptions& options, const MappedFields& fields,
+             const Warn& warn, ReadTally& tally);
+
+  // Null after the last block, which may hold no records.
+  std::unique_ptr<Block> next_block();
+
+ private:
+  // Appends to the text, and gives what it added.
+  std::string_view read_piece();
+  void drop_text_before(std::uint64_t offset);
+  [[noreturn]] void throw_with_position(const Error& error) const;
+
+  std::string path_;
+  std::unique_ptr<ByteStream> stream_;
+  std::unique_ptr<Splitter> splitter_;
+  ParserFactory make_parser_;
+
+  std::string text_;
+  std::uint64_t text_begin_ = 0;  // The offset of text_ in the file's whole text.
+  bool has_read_all_ = false;
+  bool has_given_all_ = false;
+};
+
+}  // namespace reknit
