@@ -1,0 +1,105 @@
+#include "manifest/document.h"
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <cstring>
+#include <filesystem>
+#include <fstream>
+
+#include "core/limits.h"
+#include "manifest/stages.h"
+#include "reknit/error.h"
+
+namespace reknit {
+namespace manifest {
+namespace {
+
+// Makes the levels on the way, so that descends with the same key become one.
+Level& level_at(Level& root, const Path& path) {
+  Level* level = &root;
+  for (const std::string_view key : path) {
+    std::vector<Level>& children = level->children;
+    const auto child = std::find_if(children.begin(), children.end(),
+                                    [&](const Level& known) { return known.key == key; });
+    level = child != children.end() ? &*child
+                                    : &children.emplace_back(Level{std::string(key), key.empty()});
+  }
+  return *level;
+}
+
+Resource finish(const DraftResource& draft, const DraftSchema& schema) {
+  Resource resource = draft.resource;
+  for (const DraftVertexStep& vertex : draft.vertices) {
+    level_at(resource.root, vertex.path).vertices.push_back(vertex.step);
+  }
+  for (const DraftEdgeStep& edge : draft.edges) {
+    level_at(resource.root, edge.path).edges.push_back(edge.step);
+  }
+  resource.fingerprint = fingerprint_of(resource, draft, schema);
+  return resource;
+}
+
+ManifestDocument finish(const Draft& draft, Problems& problems) {
+  ManifestDocument document{.name = draft.name, .folder = draft.folder};
+  for (const DraftVertexType& vertex : draft.schema.vertices) {
+    document.schema.vertices.push_back(vertex.type);
+  }
+  for (const DraftEdgeType& edge : draft.schema.edges) document.schema.edges.push_back(edge.type);
+  for (const DraftResource& resource : draft.resources) {
+    document.resources.push_back(finish(resource, draft.schema));
+  }
+  document.connectors = draft.connectors;
+  find_obstacles(draft, problems, document);
+  find_warnings(draft, problems);
+  document.warnings = problems.warnings();
+  return document;
+}
+
+}  // namespace
+
+Draft read_draft(const YamlNode& root, const std::string& path, Problems& problems) {
+  if (root.is_null()) problems.fail({}, "the manifest is empty", "start with 'schema:'");
+  Draft draft{path, std::filesystem::path(path).lexically_normal().parent_path().string()};
+  if (draft.folder.empty()) draft.folder = ".";
+  Fields fields(&root, Place::manifest, "schema/graph_schema ingestion_model bindings", problems);
+  fields.require("schema");
+  read_schema(fields.find("schema"), draft, problems);
+  read_resources(fields.find("ingestion_model"), draft, problems);
+  read_bindings(fields.find("bindings"), draft, problems);
+  resolve_edges(draft, problems);
+  resolve_owners(draft, problems);
+  problems.throw_if_any();
+  return draft;
+}
+
+std::string read_manifest_text(const std::string& path) {
+  std::ifstream file(path, std::ios::binary);
+  std::string text;
+  std::array<char, 1 << 16> block{};
+  // Reading just past the limit is enough for the parser to refuse the text.
+  while (file && text.size() <= limits::manifest_bytes) {
+    file.read(block.data(), block.size());
+    text.append(block.data(), static_cast<std::size_t>(file.gcount()));
+  }
+  if (!file && !file.eof()) {
+    throw Error(ErrorKind::manifest,
+                path + ": error: cannot read the manifest: " + std::strerror(errno),
+                "give the path of a YAML or JSON file");
+  }
+  return text;
+}
+
+}  // namespace manifest
+
+ManifestDocument parse_manifest(std::string_view text, const std::string& path) {
+  manifest::Problems problems(path);
+  const manifest::YamlTree tree(text, problems);
+  return manifest::finish(manifest::read_draft(tree.root(), path, problems), problems);
+}
+
+ManifestDocument read_manifest(const std::string& path) {
+  return parse_manifest(manifest::read_manifest_text(path), path);
+}
+
+}  // namespace reknit

@@ -1,0 +1,182 @@
+#include "manifest/other_keys.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+
+#include "core/text.h"
+#include "manifest/fields.h"
+
+namespace reknit::manifest {
+namespace {
+
+enum class Support { ignored, not_yet, never };
+
+struct OtherKeys {
+  Place place;
+  std::string_view keys;  // With spaces between them.
+  Support support;
+  std::string_view hint = "remove it";
+  std::string_view default_value;
+};
+
+using enum Support;
+
+constexpr std::string_view use_identity = "name the key's fields with 'identity'";
+constexpr std::string_view use_from = "map fields to properties with a vertex step's 'from'";
+constexpr std::string_view use_relation = "name one relation with 'relation'";
+constexpr std::string_view use_types = "declare types on the schema's properties";
+constexpr std::string_view use_files = "read files, with 'sub_path' and 'regex'";
+
+constexpr auto other_keys = std::to_array<OtherKeys>({
+    {Place::anywhere, "description semantics provenance naming version strict_edge_types", ignored},
+    {Place::manifest, "metadata", ignored},
+    {Place::vertex_config, "force_types", ignored},
+    {Place::edge_type, "type by", ignored},
+    {Place::db_profile, "db_flavor default_property_values native_inverses", ignored},
+    {Place::edge_spec, "indexes_mode", ignored},
+    {Place::ingestion_model, "edges_on_duplicate", ignored},
+    {Place::bindings, "staging_proxy", ignored},
+
+    {Place::vertex_type, "hash_identity_properties identity_funnel", not_yet, use_identity},
+    {Place::vertex_type, "assigned blank", not_yet, use_identity, "false"},
+    {Place::vertex_type, "secondary_identities filters version_key", not_yet},
+    {Place::vertex_type, "on_ambiguous", not_yet, "remove it", "all"},
+    {Place::property, "merge min max enum pattern format scale unit", not_yet},
+    {Place::property, "required sensitive", not_yet, "remove it", "false"},
+    {Place::edge_config, "inverses symmetric", not_yet},
+    {Place::edge_type, "id revision", not_yet, "tell parallel edges apart with 'identities'"},
+    {Place::edge_type, "on_conflict", not_yet, "remove it", "reject"},
+    {Place::db_profile,
+     "vertex_storage_names vertex_property_names vertex_indexes target_namespace", not_yet},
+    {Place::edge_spec, "relation_name property_names indexes", not_yet},
+    {Place::ingestion_model, "transforms", not_yet, use_from},
+    {Place::ingestion_model, "endpoints_on_ambiguous", not_yet, "remove it", "all"},
+    {Place::resource, "types", not_yet, use_types},
+    {Place::resource, "extra_weights", not_yet},
+    {Place::resource, "drop_trivial_input_fields fail_fast", not_yet, "remove it", "false"},
+    {Place::resource, "tolerate_transform_errors", not_yet, "remove it", "true"},
+    {Place::step, "transform rename call", not_yet, use_from},
+    {Place::step, "vertex_router type_field", not_yet, "write a vertex step for each type"},
+    {Place::vertex_step, "find", not_yet},
+    {Place::vertex_step, "identity_optional", not_yet, "remove it", "false"},
+    {Place::edge_step, "relation_field relation_map", not_yet, use_relation},
+    {Place::edge_step, "relation_map_only relation_from_key", not_yet, use_relation, "false"},
+    {Place::edge_step, "source_match target_match", not_yet, "remove it", "identity"},
+    {Place::edge_step, "on_ambiguous", not_yet, "remove it", "all"},
+    {Place::edge_step, "vertex_weights", not_yet},
+    {Place::edge_step, "emit_inverse", not_yet, "write an edge step for the inverse", "false"},
+    {Place::bindings, "connector_connection conn_proxy connector_templates", not_yet},
+    {Place::connector_kind, "table_name table view path topics base", not_yet, use_files},
+    {Place::file_connector,
+     "schema_name schema filters select_columns base_alias joins database method params headers "
+     "timeout verify retries retry_backoff_factor retry_status_forcelist pagination parent "
+     "watermark group_id auto_offset_reset value_encoding idle_ms max_wait_ms poll_timeout_ms "
+     "include_headers",
+     not_yet, "remove it: it is for tables, APIs or Kafka"},
+
+    {Place::vertex_type, "fields", never, "use 'properties'"},
+    {Place::vertex_type, "dbname", never, "the label is the type's 'name'"},
+    {Place::vertex_type, "indexes", never, use_identity},
+    {Place::vertex_type, "transforms", never, use_from},
+    {Place::vertex_type, "reserved", never, "use ordinary properties", "false"},
+    {Place::property, "reserved", never, "use an ordinary property", "false"},
+    {Place::resource, "merge_collections", never, "remove it: vertices with equal keys merge"},
+    {Place::step, "map switch", never, use_from},
+    {Place::connector_kind, "rdf_class", never, "export the RDF as CSV or JSON, and read that"},
+    {Place::connector_kind, "kind", never, "write pushed records to files, and read those", "file"},
+    {Place::file_connector, "time_filter", never, "choose files by name with 'regex'"},
+    {Place::file_connector, "row_annotations", never, "add the fields to the file"},
+});
+
+const OtherKeys* find_row(Place place, std::string_view key) {
+  for (const OtherKeys& row : other_keys) {
+    const bool applies = row.place == place || row.place == Place::anywhere ||
+                         (row.place == Place::connector_kind && place == Place::file_connector);
+    if (applies && has_word(row.keys, key)) return &row;
+  }
+  return nullptr;
+}
+
+bool is_default(const YamlNode& value, std::string_view default_value) {
+  if (!value.is_scalar()) return value.items.empty() && value.entries.empty();
+  const std::optional<bool> flag = parse_flag(value.text);
+  return value.text.empty() || to_lower_ascii(value.text) == default_value ||
+         (flag && flag == parse_flag(default_value));
+}
+
+}  // namespace
+
+std::string_view describe(Place place) {
+  switch (place) {
+    case Place::anywhere:
+    case Place::manifest:
+      return "the manifest";
+    case Place::schema:
+      return "'schema'";
+    case Place::metadata:
+      return "'metadata'";
+    case Place::graph:
+      return "'graph'";
+    case Place::vertex_config:
+      return "'vertex_config'";
+    case Place::vertex_type:
+      return "a vertex type";
+    case Place::property:
+      return "a property";
+    case Place::edge_config:
+      return "'edge_config'";
+    case Place::edge_type:
+      return "an edge type";
+    case Place::db_profile:
+      return "'db_profile'";
+    case Place::edge_spec:
+      return "an entry of 'edge_specs'";
+    case Place::ingestion_model:
+      return "'ingestion_model'";
+    case Place::resource:
+      return "a resource";
+    case Place::sync:
+      return "'sync'";
+    case Place::edge_reference:
+      return "a reference to an edge";
+    case Place::step:
+      return "a step";
+    case Place::vertex_step:
+      return "a vertex step";
+    case Place::descend_step:
+      return "a descend step";
+    case Place::edge_step:
+      return "an edge step";
+    case Place::bindings:
+      return "'bindings'";
+    case Place::connector_kind:
+    case Place::file_connector:
+      return "a file connector";
+    case Place::resource_connector:
+      return "an entry of 'resource_connector'";
+  }
+  return {};
+}
+
+Verdict judge_other_key(Place place, const YamlNode::Entry& entry, Problems& problems) {
+  const OtherKeys* row = find_row(place, entry.key->text);
+  if (row == nullptr) return Verdict::unknown;
+  if (row->support == ignored || is_default(*entry.value, row->default_value)) {
+    return Verdict::harmless;
+  }
+  problems.error(entry.key->where,
+                 fmt::format("'{}' is not supported{}", entry.key->text,
+                             row->support == not_yet ? " yet" : ""),
+                 std::string(row->hint));
+  return Verdict::refused;
+}
+
+bool refuse_first_key(Place place, const YamlNode& mapping, Problems& problems) {
+  return std::any_of(mapping.entries.begin(), mapping.entries.end(), [&](const auto& entry) {
+    return judge_other_key(place, entry, problems) == Verdict::refused;
+  });
+}
+
+}  // namespace reknit::manifest

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "manifest/draft.h"
+
+// The stages that a draft goes through, in order, and what they share.
+namespace reknit::manifest {
+
+void read_schema(const YamlNode* node, Draft& draft, Problems& problems);
+void read_resources(const YamlNode* node, Draft& draft, Problems& problems);
+void read_bindings(const YamlNode* node, Draft& draft, Problems& problems);
+// Gives each written edge step its types, and adds the inferred ones.
+void resolve_edges(Draft& draft, Problems& problems);
+// Settles which resource owns which types, and which step gives a record's own vertex.
+void resolve_owners(Draft& draft, Problems& problems);
+
+// These take a draft with no mistakes.
+void find_obstacles(const Draft& draft, const Problems& problems, ManifestDocument& document);
+void find_warnings(const Draft& draft, Problems& problems);
+std::uint64_t fingerprint_of(const Resource& resource, const DraftResource& draft,
+                             const DraftSchema& schema);
+
+// Adds the steps of the mapping's `pipeline` to the resource.
+void read_steps(Fields& fields, const DraftSchema& schema, DraftResource& resource,
+                Problems& problems);
+// The mapping's `properties`. Only a vertex type may have `sync_hash`.
+std::vector<DraftProperty> read_properties(Fields& fields, bool is_vertex_type, Problems& problems);
+std::optional<EndpointRule> read_endpoint_rule(Fields& fields);
+void refuse_sync_hash(const Name& name, std::string_view use, Problems& problems);
+
+}  // namespace reknit::manifest
