@@ -109,24 +109,20 @@ void warn_of_unwritten_properties(const Draft& draft, const DraftResource& resou
   for (const DraftVertexStep& vertex : resource.vertices) {
     const std::optional<std::string> property = mapped_property(draft, vertex);
     if (!property || vertex.step.is_own || !has_owner(draft, vertex)) continue;
-    problems.warn(vertex.where,
-                  fmt::format("'{}' is not written: only a {}'s own record sets its properties",
-                              *property, vertex.step.type),
-                  "map only the key here, or share the type with 'sync: {key: [...]}'");
+    problems.warn(
+        vertex.where,
+        fmt::format("'{}' is not written: only the record that owns this {} sets its properties",
+                    *property, vertex.step.type),
+        "map only the key here, or share the type with 'sync: {key: [...]}'");
   }
 }
 
-// Steps of one type, level and role build one vertex, so any of them may supply a key field.
 void warn_of_missing_keys(const Draft& draft, const DraftResource& resource, Problems& problems) {
   for (const DraftVertexStep& vertex : resource.vertices) {
     const VertexType& type = draft.schema.vertex(vertex.step.type).type;
     for (const PropertyId id : type.key) {
       const std::string& key = type.property(id).name;
-      const auto supplies_key = [&](const DraftVertexStep& other) {
-        return other.type == vertex.type && other.path == vertex.path &&
-               other.step.role == vertex.step.role && other.step.field_for(key);
-      };
-      if (std::any_of(resource.vertices.begin(), resource.vertices.end(), supplies_key)) continue;
+      if (vertex.step.field_for(key)) continue;
       problems.warn(
           vertex.where,
           fmt::format("this step never reads '{}', which is in the key of {}", key, type.name),

@@ -106,6 +106,7 @@ std::vector<Name> Fields::names(std::string_view key) {
   std::vector<Name> found;
   const YamlNode* value = find(key);
   if (value == nullptr) return found;
+  problems_.limit(value->items.size(), "names in one list", value->where);
   std::map<std::string, Position> seen;
   for (const YamlNode* item : value->is_list() ? value->items : std::vector{value}) {
     Name item_name = name_in(key, *item);

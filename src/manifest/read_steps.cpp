@@ -27,7 +27,10 @@ YamlNode unwrap(const YamlNode& step, std::string_view wrappers) {
       flat.entries.push_back(entry);
     }
   }
-  std::erase_if(flat.entries, [](const auto& entry) { return entry.key->text == "type"; });
+  std::erase_if(flat.entries, [](const YamlNode::Entry& entry) {
+    return entry.key->text == "type" &&
+           has_word("vertex edge descend", to_lower_ascii(entry.value->text));
+  });
   return flat;
 }
 

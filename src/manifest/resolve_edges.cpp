@@ -158,17 +158,17 @@ class EdgeResolver {
     const auto is_known = [&](const Name& word) {
       return words_.contains(word.text) || words_.contains("");
     };
-    const auto hint_for = [&](const Name& word) {
-      return words_.empty() ? "remove it" : suggest(word.text, {words_.begin(), words_.end()});
-    };
     constexpr std::string_view unknown = "no vertex step has the key or role '{}'";
     for (const Name& word : written.exclude) {
       if (is_known(word)) continue;
-      problems_.warn(word.where, fmt::format(unknown, word.text), hint_for(word));
+      problems_.warn(word.where, fmt::format(unknown, word.text),
+                     "so this excludes nothing; check its spelling");
     }
     for (const Name& word : written.match) {
       if (is_known(word)) continue;
-      problems_.error(word.where, fmt::format(unknown, word.text), hint_for(word));
+      problems_.error(
+          word.where, fmt::format(unknown, word.text),
+          words_.empty() ? "remove it" : suggest(word.text, {words_.begin(), words_.end()}));
       return false;
     }
     const auto is_given = [&](const EdgeEnd& wanted) {

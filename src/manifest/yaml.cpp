@@ -9,15 +9,15 @@
 
 #include <algorithm>
 #include <sstream>
+#include <utility>
 
 #include "core/limits.h"
+#include "manifest/yaml_text.h"
 
 namespace reknit::manifest {
 namespace {
 
 using Kind = YamlNode::Kind;
-
-constexpr std::string_view byte_order_mark = "\xEF\xBB\xBF";
 
 [[noreturn]] void fail_for_size(Problems& problems, Position where, std::size_t limit,
                                 std::string_view unit) {
@@ -34,31 +34,29 @@ bool is_clean_text(const std::string& text) {
 class TreeBuilder final : public YAML::EventHandler {
  public:
   TreeBuilder(std::string_view text, std::deque<YamlNode>& nodes, Problems& problems)
-      : text_(text),
+      : text_(spell_for_parser(text)),
         start_(text.starts_with(byte_order_mark) ? byte_order_mark.size() : 0),
         nodes_(nodes),
         problems_(problems) {}
 
   const YamlNode* build() {
-    std::istringstream stream{std::string(text_)};
+    std::istringstream stream(text_);
     try {
       YAML::Parser parser(stream);
       parser.HandleNextDocument(*this);
       const YamlNode* first = root_;
       while (parser.HandleNextDocument(*this)) {
         // The parser never moves past a stray comma, and calls it an empty document each time.
-        if (!root_->is_null() || text_.substr(offset_of(root_->where)).starts_with(',')) {
+        if (!root_->is_null() || text_from(root_->where).starts_with(',')) {
           problems_.fail(root_->where, "there is more text after the end of the manifest",
                          "a file holds one manifest; check the indentation and any '---'");
         }
       }
       return first != nullptr ? first : &nodes_.emplace_back();
     } catch (const YAML::Exception& failure) {
-      const bool is_escape = failure.msg.starts_with(YAML::ErrorMsg::INVALID_ESCAPE);
-      problems_.fail(position_of(failure.mark), "this is not valid YAML: " + failure.msg,
-                     is_escape ? "put text that has a backslash in single quotes"
-                               : "check the brackets, the quotes and the indentation (spaces, "
-                                 "not tabs) here and just above");
+      const Position where = position_of(failure.mark);
+      problems_.fail(where, "this is not valid YAML: " + failure.msg,
+                     syntax_hint(text_, where.offset));
     }
   }
 
@@ -68,7 +66,7 @@ class TreeBuilder final : public YAML::EventHandler {
   void OnNull(const YAML::Mark& mark, YAML::anchor_t anchor) override {
     static const RE2 spelling(R"((null|Null|NULL|~)(?:[\s,\]}]|$))");
     YamlNode& node = open(Kind::null, mark, "", anchor);
-    const std::string_view ahead = text_.substr(offset_of(node.where));
+    const std::string_view ahead = text_from(node.where);
     re2::StringPiece rest(ahead.data(), ahead.size());
     RE2::Consume(&rest, spelling, &node.text);
     close();
@@ -128,7 +126,9 @@ class TreeBuilder final : public YAML::EventHandler {
     if (mark.is_null()) return {};
     return {mark.line + 1, mark.column + 1, start_ + static_cast<std::size_t>(mark.pos)};
   }
-  std::size_t offset_of(Position where) const { return std::min(where.offset, text_.size()); }
+  std::string_view text_from(Position where) const {
+    return std::string_view(text_).substr(std::min(where.offset, text_.size()));
+  }
 
   void count(Size added, Position where) {
     total_.nodes += added.nodes;
@@ -212,7 +212,7 @@ class TreeBuilder final : public YAML::EventHandler {
     mapping.entries.insert(mapping.entries.end(), own.begin(), own.end());
   }
 
-  std::string_view text_;
+  std::string text_;
   std::size_t start_;  // The parser counts from after a byte order mark.
   std::deque<YamlNode>& nodes_;
   Problems& problems_;
