@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <array>
 #include <span>
 
@@ -118,6 +119,12 @@ Problem take_date(std::string_view& text, Moment& moment) {
     moment.day = number_of(digits.substr(6));
     text = rest;
     return moment.month <= 12 ? Problem() : not_a_date;
+  }
+
+  if (text.find_first_not_of("0123456789.,") == text.npos &&
+      std::count(text.begin(), text.end(), '.') < 2) {
+    return "a number is not a date, since it does not tell its unit or its start; write it as "
+           "2026-12-31, or declare it INT";
   }
 
   if (take_name(text, weekdays) != 0) take_separator(text);

@@ -9,7 +9,8 @@
 namespace reknit {
 namespace {
 
-constexpr Problem not_a_number = "not a number; if it stands for none, list it in `null_values`";
+constexpr Problem not_a_number =
+    "not a number; leave out any unit or currency, or list it in `null_values` if it means none";
 
 // A number with its spelling taken away: digits times a power of ten.
 struct Decimal {
@@ -30,6 +31,18 @@ bool take_sign(std::string_view& text) {
   return !take_prefix(text, "+") && (take_prefix(text, "-") || take_prefix(text, "\u2212"));
 }
 
+// The same, also for the ways of accounting: (5) and 5-.
+bool take_any_sign(std::string_view& text) {
+  if (text.starts_with('(') && text.ends_with(')')) {
+    text = text.substr(1, text.size() - 2);
+  } else if (text.ends_with('-')) {
+    text.remove_suffix(1);
+  } else {
+    return take_sign(text);
+  }
+  return true;
+}
+
 // Takes what may stand between thousands, and gives one byte for its kind, or 0 if there is none.
 char take_group_mark(std::string_view& text) {
   if (take_space(text)) return ' ';
@@ -39,11 +52,11 @@ char take_group_mark(std::string_view& text) {
 }
 
 // Appends the digits of 1234567, 1,234,567 or, as in India, 12,34,567.
-bool read_whole_part(std::string_view text, std::string& digits) {
+bool read_whole_part(std::string_view text, bool may_be_grouped, std::string& digits) {
   const std::string_view first = take_digits(text);
   digits.append(first);
   if (text.empty()) return true;
-  if (first.empty() || first.size() > 3 || first.front() == '0') return false;
+  if (!may_be_grouped || first.empty() || first.size() > 3 || first.front() == '0') return false;
   const char mark = take_group_mark(text);
   std::size_t inner_size = 0;
   while (mark != 0) {
@@ -56,11 +69,12 @@ bool read_whole_part(std::string_view text, std::string& digits) {
   return false;
 }
 
-bool read_mantissa(std::string_view text, char decimal_mark, Decimal& number) {
+bool read_mantissa(std::string_view text, char decimal_mark, bool may_be_grouped, Decimal& number) {
   const std::size_t mark = text.find(decimal_mark);
   std::string_view rest = mark == std::string_view::npos ? "" : text.substr(mark + 1);
   const std::string_view fraction = take_digits(rest);
-  if (!rest.empty() || !read_whole_part(text.substr(0, mark), number.digits)) return false;
+  if (!rest.empty() || !read_whole_part(text.substr(0, mark), may_be_grouped, number.digits))
+    return false;
   number.digits.append(fraction);
   number.exponent -= static_cast<std::int64_t>(fraction.size());
   return !number.digits.empty();
@@ -81,18 +95,21 @@ bool take_exponent(std::string_view& text, std::int64_t& exponent) {
 
 // Tries both decimal marks, and lets `decimal` choose between the readings.
 Problem read_decimal(std::string_view text, char decimal, Decimal& number) {
-  number.is_negative = take_sign(text);
+  number.is_negative = take_any_sign(text);
+  const std::size_t size_with_exponent = text.size();
   if (!take_exponent(text, number.exponent)) return not_a_number;
+  // Nobody sets off thousands before an exponent.
+  const bool may_be_grouped = text.size() == size_with_exponent;
   Decimal by_comma = number;
-  const bool reads_by_point = read_mantissa(text, '.', number);
-  const bool reads_by_comma = read_mantissa(text, ',', by_comma);
+  const bool reads_by_point = read_mantissa(text, '.', may_be_grouped, number);
+  const bool reads_by_comma = read_mantissa(text, ',', may_be_grouped, by_comma);
   if (!reads_by_point && !reads_by_comma) return not_a_number;
 
   if ((decimal == '.' && !reads_by_point) || (decimal == ',' && !reads_by_comma)) {
     return "not a number with the decimal mark that the connector's `decimal` gives";
   }
-  const bool readings_differ = reads_by_point && reads_by_comma &&  //
-                               number.exponent != by_comma.exponent;
+  const bool readings_differ =
+      reads_by_point && reads_by_comma && number.exponent != by_comma.exponent;
   const bool is_settled =
       decimal == '.' || decimal == ',' || (decimal == 0 && text.find(',') == text.npos);
   if (readings_differ && !is_settled) {
@@ -114,6 +131,8 @@ bool was_rounded_by_spreadsheet(std::string_view text, const Decimal& number) {
 Problem read_integer(std::string_view text, char decimal, std::int64_t& value) {
   constexpr Problem too_large = "does not fit a signed 64-bit integer; declare it STRING or DOUBLE";
   if (read_plain(text, value)) return {};
+  // Among whole numbers, 12.000 is as likely to be twelve thousand as twelve.
+  if (decimal == 0) decimal = doubtful_decimal;
   Decimal number;
   if (const Problem problem = read_decimal(text, decimal, number); !problem.empty()) return problem;
   if (was_rounded_by_spreadsheet(text, number)) {

@@ -23,10 +23,10 @@ struct Candidate {
   std::size_t names_shown = 0;
   std::size_t keys_shown = 0;
 
-  bool is_blank() const {
-    return !is_malformed &&
-           std::all_of(cells.begin(), cells.end(), [](const auto& cell) { return cell.empty(); });
+  std::size_t filled_cells() const {
+    return cells.size() - std::count(cells.begin(), cells.end(), "");
   }
+  bool is_blank() const { return !is_malformed && filled_cells() == 0; }
 };
 
 bool contains(const std::vector<std::string>& names, const std::string& name) {
@@ -44,7 +44,7 @@ class LayoutFinder {
         delimiters_(head.is_tsv ? "\t,;|" : ",;\t|") {
     const auto splitter = make_line_splitter(head.path);
     splitter->feed(head.text);
-    if (head.is_whole_file) splitter->finish();
+    splitter->finish();
     lines_ = std::move(splitter->spans());
     take_separator_line();
     if (options.delimiter) delimiters_ = *options.delimiter;
@@ -157,6 +157,7 @@ class LayoutFinder {
     }
     if (!closest) throw_no_header();
     if (!is_text(text_of(closest->span))) throw_wrong_encoding(closest->span.line);
+    if (closest->span.end == head_.text.size() && !head_.is_whole_file) throw_no_header();
     if (closest->is_malformed) {
       throw source_error(head_.path, closest->span.line, "the header has a stray or unclosed quote",
                          "correct it, or set `quote` or `delimiter` to what the file uses");
@@ -167,16 +168,15 @@ class LayoutFinder {
   bool is_closer(const Candidate& later, const Candidate& earlier) const {
     if (later.names_shown != earlier.names_shown) return later.names_shown > earlier.names_shown;
     // A title is one cell. With no key to miss, passing over it on a guess could lose a row.
-    return key_count_ > 0 && earlier.cells.size() == 1 && later.cells.size() > 1;
+    return key_count_ > 0 && earlier.filled_cells() == 1 && later.filled_cells() > 1;
   }
 
   // The columns of a file with no header, and an empty span before its first row.
   Candidate stated_columns() const {
-    if (lines_.empty() && !head_.is_whole_file && options_.skip_rows) throw_no_header();
-    const std::size_t begin = lines_.empty() && head_.is_whole_file ? head_.text.size()
-                              : lines_.empty()                      ? 0
-                                                                    : lines_.front().begin;
-    Candidate stated{.span = {begin, begin, lines_.empty() ? 1 : lines_.front().line},
+    if (lines_.empty() && !head_.is_whole_file) throw_no_header();
+    const Span first =
+        lines_.empty() ? Span{.begin = head_.text.size(), .line = 1} : lines_.front();
+    Candidate stated{.span = {first.begin, first.begin, first.line},
                      .dialect = dialect_with(delimiters_.front())};
     for (const std::string& column : options_.columns) stated.cells.emplace_back(trim(column));
     for (const Span& line : lines_) {

@@ -84,6 +84,7 @@ FileReader::FileReader(std::string path, const FileOptions& options, const Mappe
     splitter_ =
         is_by_line ? make_line_splitter(path_) : make_json_splitter(path_, options.records_path);
     make_parser_ = json_parsers(options, fields);
+    if (is_by_line && text_.empty() && warn) warn(path_ + ": the file is empty");
   }
   splitter_->feed(rows);
 }

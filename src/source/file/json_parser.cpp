@@ -111,8 +111,8 @@ class JsonParser final : public RecordParser {
   }
 
   static std::string_view describe(simdjson::error_code error, std::string_view text) {
-    if (text.ends_with(',') || text == "[" || text == "{") {
-      return "the line is part of a larger value; if the file is one JSON document, set `format` "
+    if (text.ends_with(',') || text.size() == 1 || text.find_first_of("\"]}") == 0) {
+      return "the line is not one whole value; if the file is one JSON document, set `format` "
              "to json";
     }
     switch (error) {
