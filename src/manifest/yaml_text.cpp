@@ -52,8 +52,8 @@ std::string syntax_hint(std::string_view text, std::size_t offset) {
   if (read.find(":\xC2\xA0") != std::string_view::npos || trim(line).starts_with("\xC2\xA0")) {
     return "replace the no-break spaces, here or above, with ordinary ones";
   }
-  if (line.find('\t') < line.find_first_not_of(" \t")) return "indent with spaces, not tabs";
   if (trim(line).starts_with("//")) return "a comment starts with '#'";
+  if (line.find('\t') < line.find_first_not_of(" \t")) return "indent with spaces, not tabs";
   if (line.find('\\') != std::string_view::npos) {
     return "put text that has a backslash in single quotes";
   }

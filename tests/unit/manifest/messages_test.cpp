@@ -301,6 +301,7 @@ TEST(ManifestErrors, InTheYaml) {
       {"```yaml\na: b\n```", "remove the ``` lines"},
       {"a:\n  b:\xC2\xA0x\n  c: d", "no-break spaces"},
       {"a: [b", "brackets"},
+      {"{\n\t// Why\n\t\"a\": 1}", "a comment starts with"},
   };
   for (const auto& [text, hint] : hints) {
     EXPECT_NE(errors_in(text).find("error: this is not valid YAML"), std::string::npos) << text;
