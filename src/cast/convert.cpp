@@ -17,13 +17,13 @@ namespace {
 constexpr Conversion converted;
 constexpr Conversion missing{Conversion::Result::missing};
 
-constexpr Conversion invalid(Problem problem) {
-  return {Conversion::Result::invalid, problem};
+constexpr Conversion invalid(Flaw flaw) {
+  return {Conversion::Result::invalid, flaw};
 }
 
 // From here on, several whole numbers share one double.
 constexpr double inexact_from = 0x1p53;
-constexpr Problem inexact =
+constexpr Flaw inexact =
     "too large to be exact with a point or an exponent; write it in digits alone";
 
 bool is_whole(double value) {
@@ -84,7 +84,7 @@ void put_json(std::string& out, const Node& node) {
   }
 }
 
-Problem integer_of(const Node& node, char decimal, std::int64_t& value) {
+Flaw integer_of(const Node& node, char decimal, std::int64_t& value) {
   switch (node.kind) {
     case NodeKind::integer:
       value = node.integer;
@@ -105,14 +105,14 @@ Problem integer_of(const Node& node, char decimal, std::int64_t& value) {
 
 Conversion as_integer(const Node& node, bool is_signed, char decimal, std::string& out) {
   std::int64_t value = 0;
-  const Problem problem = integer_of(node, decimal, value);
-  if (!problem.empty()) return invalid(problem);
+  const Flaw flaw = integer_of(node, decimal, value);
+  if (!flaw.empty()) return invalid(flaw);
   if (value < 0 && !is_signed) return invalid("a UINT cannot be negative; declare it INT");
   put_integer(out, value);
   return converted;
 }
 
-Problem real_of(const Node& node, char decimal, double& value) {
+Flaw real_of(const Node& node, char decimal, double& value) {
   switch (node.kind) {
     case NodeKind::integer:
       value = static_cast<double>(node.integer);
@@ -131,8 +131,8 @@ Problem real_of(const Node& node, char decimal, double& value) {
 
 Conversion as_real(const Node& node, char decimal, std::string& out) {
   double value = 0;
-  const Problem problem = real_of(node, decimal, value);
-  if (!problem.empty()) return invalid(problem);
+  const Flaw flaw = real_of(node, decimal, value);
+  if (!flaw.empty()) return invalid(flaw);
   put_real(out, value);
   return converted;
 }
@@ -140,9 +140,9 @@ Conversion as_real(const Node& node, char decimal, std::string& out) {
 Conversion as_boolean(const Node& node, std::string& out) {
   bool value = node.kind == NodeKind::boolean && node.integer != 0;
   if (node.kind != NodeKind::boolean) {
-    const Problem problem = node.kind == NodeKind::text ? read_boolean(node.text, value)
-                                                        : read_boolean(to_text(node), value);
-    if (!problem.empty()) return invalid(problem);
+    const Flaw flaw = node.kind == NodeKind::text ? read_boolean(node.text, value)
+                                                  : read_boolean(to_text(node), value);
+    if (!flaw.empty()) return invalid(flaw);
   }
   put_boolean(out, value);
   return converted;
@@ -153,16 +153,16 @@ Conversion as_time(const Node& node, std::string& out) {
     return invalid("a date must be text, since a number does not tell its unit or its start");
   }
   Moment moment;
-  Problem problem = read_moment(node.text, moment);
-  if (problem.empty()) problem = put_moment(out, moment);
-  return problem.empty() ? converted : invalid(problem);
+  Flaw flaw = read_moment(node.text, moment);
+  if (flaw.empty()) flaw = put_moment(out, moment);
+  return flaw.empty() ? converted : invalid(flaw);
 }
 
 Conversion as_uuid(const Node& node, std::string& out) {
   if (node.kind != NodeKind::text) return invalid("a UUID must be text");
   UuidText uuid;
-  const Problem problem = read_uuid(node.text, uuid);
-  if (!problem.empty()) return invalid(problem);
+  const Flaw flaw = read_uuid(node.text, uuid);
+  if (!flaw.empty()) return invalid(flaw);
   put_text(out, {uuid.data(), uuid.size()});
   return converted;
 }

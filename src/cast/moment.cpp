@@ -39,7 +39,7 @@ class IsoText {
 
 }  // namespace
 
-Problem put_moment(std::string& out, const Moment& moment) {
+Flaw put_moment(std::string& out, const Moment& moment) {
   namespace chrono = std::chrono;
   chrono::year_month_day date(chrono::year(moment.year), chrono::month(moment.month),
                               chrono::day(moment.day));

@@ -23,9 +23,9 @@ struct Moment {
 };
 
 // Reads any spelling that allows only one reading.
-[[nodiscard]] Problem read_moment(std::string_view text, Moment& moment);
+[[nodiscard]] Flaw read_moment(std::string_view text, Moment& moment);
 
 // Appends the moment as a packed time, in UTC if it has an offset, or else appends nothing.
-[[nodiscard]] Problem put_moment(std::string& out, const Moment& moment);
+[[nodiscard]] Flaw put_moment(std::string& out, const Moment& moment);
 
 }  // namespace reknit

@@ -7,9 +7,9 @@
 namespace reknit {
 namespace {
 
-constexpr Problem not_a_date =
+constexpr Flaw not_a_date =
     "not a date in a known spelling; write it as 2026-12-31, or give the property a `format`";
-constexpr Problem not_a_time =
+constexpr Flaw not_a_time =
     "not a time in a known spelling; write it as 2026-12-31T18:30:00+01:00, or give the property "
     "a `format`";
 
@@ -94,7 +94,7 @@ bool take_part(std::string_view& text, DatePart& part) {
 }
 
 // Tells day from month in a date that ends in its year.
-Problem place_day_and_month(DatePart first, DatePart second, char mark, Moment& moment) {
+Flaw place_day_and_month(DatePart first, DatePart second, char mark, Moment& moment) {
   bool is_day_first = false;
   if (first.is_name() || second.is_name()) {
     if (!first.is_short() && !second.is_short()) return not_a_date;
@@ -111,14 +111,14 @@ Problem place_day_and_month(DatePart first, DatePart second, char mark, Moment& 
   return {};
 }
 
-Problem take_date(std::string_view& text, Moment& moment) {
+Flaw take_date(std::string_view& text, Moment& moment) {
   std::string_view rest = text;
   if (const std::string_view digits = take_digits(rest); digits.size() == 8) {
     moment.year = number_of(digits.substr(0, 4));
     moment.month = number_of(digits.substr(4, 2));
     moment.day = number_of(digits.substr(6));
     text = rest;
-    return moment.month <= 12 ? Problem() : not_a_date;
+    return moment.month <= 12 ? Flaw() : not_a_date;
   }
 
   if (text.find_first_not_of("0123456789.,") == text.npos &&
@@ -170,7 +170,7 @@ std::size_t take_clock(std::string_view& text, std::array<int, 3>& parts) {
   return count;
 }
 
-Problem take_fraction(std::string_view& text, Moment& moment) {
+Flaw take_fraction(std::string_view& text, Moment& moment) {
   if (!take_prefix(text, ".") && !take_prefix(text, ",")) return {};
   const std::string_view digits = take_digits(text);
   if (digits.empty()) return not_a_time;
@@ -180,7 +180,7 @@ Problem take_fraction(std::string_view& text, Moment& moment) {
   return {};
 }
 
-Problem take_time(std::string_view& text, Moment& moment) {
+Flaw take_time(std::string_view& text, Moment& moment) {
   std::array<int, 3> clock{};
   const std::size_t parts = take_clock(text, clock);
   if (parts == 0) return not_a_time;
@@ -189,7 +189,7 @@ Problem take_time(std::string_view& text, Moment& moment) {
   moment.minute = clock[1];
   moment.second = clock[2];
   if (parts == 3) {
-    if (const Problem problem = take_fraction(text, moment); !problem.empty()) return problem;
+    if (const Flaw flaw = take_fraction(text, moment); !flaw.empty()) return flaw;
   }
 
   skip_spaces(text);
@@ -200,7 +200,7 @@ Problem take_time(std::string_view& text, Moment& moment) {
     skip_spaces(text);
     return {};
   }
-  return parts > 1 ? Problem() : not_a_time;
+  return parts > 1 ? Flaw() : not_a_time;
 }
 
 // Other names of zones, such as CST, mean different things in different places.
@@ -233,9 +233,9 @@ bool take_iso_date(std::string_view& text, Moment& moment) {
 
 }  // namespace
 
-Problem read_moment(std::string_view text, Moment& moment) {
+Flaw read_moment(std::string_view text, Moment& moment) {
   if (!take_iso_date(text, moment)) {
-    if (const Problem problem = take_date(text, moment); !problem.empty()) return problem;
+    if (const Flaw flaw = take_date(text, moment); !flaw.empty()) return flaw;
   }
   if (text.empty()) return {};
 
@@ -244,8 +244,8 @@ Problem read_moment(std::string_view text, Moment& moment) {
     if (!skip_spaces(text)) return not_a_date;
     if (take_word(text, "at")) skip_spaces(text);
   }
-  if (const Problem problem = take_time(text, moment); !problem.empty()) return problem;
-  return take_zone(text, moment) && text.empty() ? Problem() : not_a_time;
+  if (const Flaw flaw = take_time(text, moment); !flaw.empty()) return flaw;
+  return take_zone(text, moment) && text.empty() ? Flaw() : not_a_time;
 }
 
 }  // namespace reknit

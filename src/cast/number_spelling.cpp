@@ -9,7 +9,7 @@
 namespace reknit {
 namespace {
 
-constexpr Problem not_a_number =
+constexpr Flaw not_a_number =
     "not a number; leave out any unit or currency, or list it in `null_values` if it means none";
 
 // A number with its spelling taken away: digits times a power of ten.
@@ -21,9 +21,8 @@ struct Decimal {
 
 template <typename Number>
 bool read_plain(std::string_view text, Number& value) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, value);
-  return error == std::errc() && stop == end;
+  const auto [stop, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+  return error == std::errc() && stop == text.data() + text.size();
 }
 
 // Takes any sign, and tells whether it was a minus.
@@ -94,7 +93,7 @@ bool take_exponent(std::string_view& text, std::int64_t& exponent) {
 }
 
 // Tries both decimal marks, and lets `decimal` choose between the readings.
-Problem read_decimal(std::string_view text, char decimal, Decimal& number) {
+Flaw read_decimal(std::string_view text, char decimal, Decimal& number) {
   number.is_negative = take_any_sign(text);
   const std::size_t size_with_exponent = text.size();
   if (!take_exponent(text, number.exponent)) return not_a_number;
@@ -128,13 +127,13 @@ bool was_rounded_by_spreadsheet(std::string_view text, const Decimal& number) {
 
 }  // namespace
 
-Problem read_integer(std::string_view text, char decimal, std::int64_t& value) {
-  constexpr Problem too_large = "does not fit a signed 64-bit integer; declare it STRING or DOUBLE";
+Flaw read_integer(std::string_view text, char decimal, std::int64_t& value) {
+  constexpr Flaw too_large = "does not fit a signed 64-bit integer; declare it STRING or DOUBLE";
   if (read_plain(text, value)) return {};
   // Among whole numbers, 12.000 is as likely to be twelve thousand as twelve.
   if (decimal == 0) decimal = doubtful_decimal;
   Decimal number;
-  if (const Problem problem = read_decimal(text, decimal, number); !problem.empty()) return problem;
+  if (const Flaw flaw = read_decimal(text, decimal, number); !flaw.empty()) return flaw;
   if (was_rounded_by_spreadsheet(text, number)) {
     return "a spreadsheet seems to have rounded it; save the column with all its digits";
   }
@@ -150,16 +149,16 @@ Problem read_integer(std::string_view text, char decimal, std::int64_t& value) {
   if (std::ssize(digits) + number.exponent > 19) return too_large;
   digits.append(number.exponent, '0');
   if (number.is_negative) digits.insert(0, 1, '-');
-  return read_plain(digits, value) ? Problem() : too_large;
+  return read_plain(digits, value) ? Flaw() : too_large;
 }
 
-Problem read_real(std::string_view text, char decimal, double& value) {
+Flaw read_real(std::string_view text, char decimal, double& value) {
   const bool point_is_decimal = decimal == 0 || decimal == '.';
   if ((point_is_decimal || text.find('.') == text.npos) && read_plain(text, value)) {
-    return std::isfinite(value) ? Problem() : not_a_number;
+    return std::isfinite(value) ? Flaw() : not_a_number;
   }
   Decimal number;
-  if (const Problem problem = read_decimal(text, decimal, number); !problem.empty()) return problem;
+  if (const Flaw flaw = read_decimal(text, decimal, number); !flaw.empty()) return flaw;
   number.digits.append("e").append(std::to_string(number.exponent));
   if (!read_plain(number.digits, value)) return "beyond the range of a DOUBLE; declare it STRING";
   if (number.is_negative) value = -value;

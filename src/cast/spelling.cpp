@@ -44,7 +44,7 @@ bool take_space(std::string_view& text) {
 std::string_view take_digits(std::string_view& text) {
   std::size_t count = 0;
   while (count < text.size() && is_digit(text[count])) ++count;
-  const std::string_view digits(text.data(), count);
+  const std::string_view digits = text.substr(0, count);
   text.remove_prefix(count);
   return digits;
 }
@@ -55,7 +55,7 @@ std::string_view without_padding(std::string_view text) {
   return text;
 }
 
-Problem read_boolean(std::string_view text, bool& value) {
+Flaw read_boolean(std::string_view text, bool& value) {
   struct Pair {
     std::string_view yes;
     std::string_view no;
@@ -80,8 +80,8 @@ Problem read_boolean(std::string_view text, bool& value) {
   return "not a boolean; write true or false, yes or no, or 1 or 0";
 }
 
-Problem read_uuid(std::string_view text, UuidText& uuid) {
-  constexpr Problem not_a_uuid = "not a UUID, which has 32 hex digits in groups of 8-4-4-4-12";
+Flaw read_uuid(std::string_view text, UuidText& uuid) {
+  constexpr Flaw not_a_uuid = "not a UUID, which has 32 hex digits in groups of 8-4-4-4-12";
   constexpr std::string_view urn = "urn:uuid:";
   if (is_word(text.substr(0, urn.size()), urn)) text.remove_prefix(urn.size());
   if (text.starts_with('{') && text.ends_with('}')) text = text.substr(1, text.size() - 2);

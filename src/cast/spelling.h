@@ -8,19 +8,19 @@
 namespace reknit {
 
 // What is wrong and what to try, in static text. Empty if nothing is.
-using Problem = std::string_view;
+using Flaw = std::string_view;
 
 // Without white space or no-break spaces at either end. The readers below expect that.
 std::string_view without_padding(std::string_view text);
 
 // `decimal` is that of the text's record.
-[[nodiscard]] Problem read_integer(std::string_view text, char decimal, std::int64_t& value);
-[[nodiscard]] Problem read_real(std::string_view text, char decimal, double& value);
-[[nodiscard]] Problem read_boolean(std::string_view text, bool& value);
+[[nodiscard]] Flaw read_integer(std::string_view text, char decimal, std::int64_t& value);
+[[nodiscard]] Flaw read_real(std::string_view text, char decimal, double& value);
+[[nodiscard]] Flaw read_boolean(std::string_view text, bool& value);
 
 // In lower case, with hyphens.
 using UuidText = std::array<char, 36>;
-[[nodiscard]] Problem read_uuid(std::string_view text, UuidText& uuid);
+[[nodiscard]] Flaw read_uuid(std::string_view text, UuidText& uuid);
 
 constexpr bool is_digit(char byte) {
   return byte >= '0' && byte <= '9';
