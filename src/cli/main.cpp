@@ -1,1 +1,182 @@
-int main() {}
+#include <fmt/core.h>
+
+#include <fstream>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "reknit/graph.h"
+
+namespace reknit::cli {
+namespace {
+
+enum class Exit {
+  done = 0,
+  differences = 1,
+  refused = 2,
+  rejects = 3,
+  failed = 4,
+  guarded = 5,
+  bug = 70
+};
+
+Exit exit_for(ErrorKind kind) {
+  switch (kind) {
+    case ErrorKind::manifest:
+      return Exit::refused;
+    case ErrorKind::guard:
+      return Exit::guarded;
+    case ErrorKind::internal:
+      return Exit::bug;
+    default:
+      return Exit::failed;
+  }
+}
+
+void write_file(const std::string& path, const std::string& text) {
+  std::ofstream file(path, std::ios::binary);
+  file << text << std::flush;
+  if (!file) throw Error(ErrorKind::target, "cannot write " + path, "check that its folder exists");
+}
+
+// Messages about a manifest already say where they are and what they are.
+std::string as_error(const std::string& message) {
+  return message.find(": error: ") < message.find('\n') ? message : "error: " + message;
+}
+
+class Program {
+ public:
+  Program(Command command, Console& console) : command_(std::move(command)), console_(console) {
+    command_.options.observer = &console;
+  }
+
+  Exit run() {
+    const std::string& name = command_.name;
+    if (name == "lift") return lift();
+    const Manifest manifest = Manifest::read(command_.manifest);
+    if (name == "check") return check(manifest);
+
+    Graph graph(manifest, command_.options);
+    if (name == "dump") return dump(graph);
+    if (name == "rejects") return rejects(graph);
+    if (name == "verify") return verify(graph);
+    if (name == "delete") return conclude(remove(graph), command_.json);
+    for (const std::string& warning : manifest.warnings()) console_.say(warning);
+    return conclude(graph.run(command_.run), command_.json);
+  }
+
+ private:
+  LineSink results() {
+    return [this](std::string_view line) { console_.result(line); };
+  }
+
+  Exit conclude(const Report& report, bool prints_json) {
+    console_.say(summary_of(report));
+    if (prints_json) console_.result(report.to_json());
+    if (!command_.report_path.empty()) write_file(command_.report_path, report.to_json() + "\n");
+    return report.records.rejected() + report.unapplied > 0 ? Exit::rejects : Exit::done;
+  }
+
+  Exit lift() {
+    const std::string text = Manifest::lift_for_sync(command_.manifest);
+    if (command_.output_path.empty()) {
+      console_.result(std::string_view(text).substr(0, text.find_last_not_of('\n') + 1));
+    } else {
+      write_file(command_.output_path, text);
+    }
+    return Exit::done;
+  }
+
+  Exit check(const Manifest& manifest) {
+    Value warnings{.kind = ValueKind::list};
+    for (const auto& messages : {manifest.warnings(), manifest.obstacles()}) {
+      for (const std::string& message : messages) {
+        console_.tell(message);
+        warnings.items.push_back({.kind = ValueKind::text, .text = message});
+      }
+    }
+    console_.say(fmt::format("{} is valid: {}", command_.manifest, manifest.summary()));
+    if (command_.json) {
+      std::string json;
+      JsonObject object(json);
+      put_json_value(object.text("name", manifest.name()).field("warnings"), warnings);
+      object.close();
+      console_.result(json);
+    }
+    return Exit::done;
+  }
+
+  Exit dump(const Graph& graph) {
+    graph.dump(results(), command_.digits);
+    return Exit::done;
+  }
+
+  Report remove(Graph& graph) const {
+    if (!command_.keys_path.empty())
+      return graph.delete_vertices_in(command_.type, command_.keys_path);
+    if (command_.keys.empty()) {
+      throw Error(ErrorKind::manifest, "no key was given",
+                  "name keys after the type, or give --keys FILE");
+    }
+    std::vector<std::vector<std::string>> keys;
+    keys.reserve(command_.keys.size());
+    for (const std::string& key : command_.keys) keys.push_back({key});
+    return graph.delete_vertices(command_.type, keys);
+  }
+
+  Exit rejects(Graph& graph) {
+    if (command_.retry) conclude(graph.retry_rejects(), false);
+    bool has_any = false;
+    graph.rejects([&](const Reject& reject) {
+      has_any = true;
+      if (command_.json) return console_.result(reject.to_json(command_.show_values));
+      std::string line = fmt::format("{}: {}: ", reject.position, name_of(reject.outcome));
+      if (!reject.field.empty()) line += fmt::format("field '{}': ", reject.field);
+      line += reject.reason;
+      if (command_.show_values && !reject.value.empty())
+        put_json_text(line += "; it is ", reject.value);
+      console_.result(printable(line, false));
+    });
+    if (!has_any) console_.say("no record is rejected or deferred");
+    return Exit::done;
+  }
+
+  Exit verify(Graph& graph) {
+    if (command_.repair) return conclude(graph.repair(results()), false);
+    const std::uint64_t count = graph.verify(results());
+    console_.say(count == 0 ? "the target equals the ledger"
+                            : counted(count, "difference") + "; `verify --repair` undoes them");
+    return count == 0 ? Exit::done : Exit::differences;
+  }
+
+  Command command_;
+  Console& console_;
+};
+
+Exit run(int argc, char** argv) {
+  try {
+    std::optional<Command> command = parse_command(argc, argv);
+    if (!command) return Exit::done;
+    Console console(command->quiet);
+    const Exit exit = Program(std::move(*command), console).run();
+    console.flush();
+    return exit;
+  } catch (const Error& error) {
+    Console(false).tell(as_error(error.what()));
+    return exit_for(error.kind());
+  } catch (const std::bad_alloc&) {
+    Console(false).tell("error: out of memory\n  hint: lower --memory-limit or --threads");
+    return Exit::failed;
+  } catch (const std::exception& error) {
+    Console(false).tell(fmt::format("error: a bug in Reknit: {}", error.what()));
+    return Exit::bug;
+  }
+}
+
+}  // namespace
+}  // namespace reknit::cli
+
+int main(int argc, char** argv) {
+  return static_cast<int>(reknit::cli::run(argc, argv));
+}

@@ -41,7 +41,7 @@ class ByteReader {
 
   std::string_view take(std::size_t size) {
     if (size > rest_.size()) throw_damaged();
-    const std::string_view taken(rest_.data(), size);
+    const std::string_view taken = rest_.substr(0, size);
     rest_.remove_prefix(size);
     return taken;
   }

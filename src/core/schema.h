@@ -90,6 +90,18 @@ struct Schema {
   std::string describe(const EdgeType& edge) const;
 };
 
+// Calls visit(id) for each vertex type and then each edge type, but for those that are replaced.
+template <typename Visit>
+void for_each_type(const Schema& schema, const Visit& visit) {
+  for (std::size_t index = 0; index < schema.vertices.size(); ++index) {
+    if (schema.vertices[index].status != TypeStatus::replaced)
+      visit(static_cast<VertexTypeId>(index));
+  }
+  for (std::size_t index = 0; index < schema.edges.size(); ++index) {
+    if (schema.edges[index].status != TypeStatus::replaced) visit(static_cast<EdgeTypeId>(index));
+  }
+}
+
 // The manifest's spelling, as in "INT".
 std::string_view type_name(PropertyType type);
 

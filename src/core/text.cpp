@@ -48,6 +48,10 @@ std::string_view trim(std::string_view text) {
   return text.substr(0, text.find_last_not_of(space) + 1);
 }
 
+std::string counted(std::uint64_t count, std::string_view noun) {
+  return (std::to_string(count) + " ").append(noun).append(count == 1 ? "" : "s");
+}
+
 std::string nearest(std::string_view word, const std::vector<std::string>& candidates) {
   const auto best = std::min_element(
       candidates.begin(), candidates.end(), [&](const std::string& left, const std::string& right) {

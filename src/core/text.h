@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,9 @@ namespace reknit {
 std::string to_lower_ascii(std::string_view text);
 // Without ASCII white space at either end.
 std::string_view trim(std::string_view text);
+
+// As in "1 record" and "2 records".
+std::string counted(std::uint64_t count, std::string_view noun);
 
 // "did you mean 'Customer'?" if a candidate is close to the word; otherwise empty.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);

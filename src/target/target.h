@@ -62,7 +62,4 @@ class Target {
   virtual void scan(const Schema& schema, EdgeTypeId type, const ElementVisitor& visit) = 0;
 };
 
-// Connects to nothing yet. Throws a `manifest` error for an address that it cannot use.
-std::unique_ptr<Target> open_target(std::string_view url);
-
 }  // namespace reknit

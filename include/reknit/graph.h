@@ -1,0 +1,53 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "reknit/error.h"
+#include "reknit/manifest.h"
+#include "reknit/options.h"
+#include "reknit/report.h"
+
+namespace reknit {
+
+// Takes one line of JSON, without its newline.
+using LineSink = std::function<void(std::string_view line)>;
+
+// A manifest's graph in one target. It holds nothing open between calls.
+//
+// A call that writes takes the ledger's lock and first finishes whatever an earlier one left
+// undone. If it throws or its process dies, repeating it gives the graph of an undisturbed call.
+class Graph {
+ public:
+  explicit Graph(Manifest manifest, Options options = {});
+
+  Report run(const RunOptions& run = {});
+
+  // Removes vertices with their edges, and all that their records own. A key has one text for each
+  // identity field, in the manifest's order.
+  Report delete_vertices(const std::string& type,
+                         const std::vector<std::vector<std::string>>& keys);
+  // The same, with the keys in a file that has the identity fields as columns.
+  Report delete_vertices_in(const std::string& type, const std::string& path);
+
+  void rejects(const std::function<void(const Reject&)>& visit) const;
+  // Writes the dangling edges whose ends have arrived since.
+  Report retry_rejects();
+
+  // The graph as the target holds it. `digits` rounds floats, and 0 keeps them whole.
+  void dump(const LineSink& line, int digits = 0) const;
+
+  // Names each element that the target lacks, has beyond the ledger, or holds with other values.
+  // Returns how many there are.
+  std::uint64_t verify(const LineSink& difference) const;
+  Report repair(const LineSink& difference);
+
+ private:
+  Manifest manifest_;
+  Options options_;
+};
+
+}  // namespace reknit

@@ -1,0 +1,61 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <utility>
+#include <vector>
+
+namespace reknit {
+
+// Hears from a run as it goes. Calls come from any thread, one at a time.
+class Observer {
+ public:
+  enum class Unit { bytes, rows };
+
+  virtual ~Observer() = default;
+  // `total` is 0 where it is not known. Throwing from here stops the run cleanly.
+  virtual void progress(std::string_view /*stage*/, std::uint64_t /*done*/, std::uint64_t /*total*/,
+                        Unit /*unit*/) {}
+  virtual void warning(const std::string& /*message*/) {}
+  virtual void note(const std::string& /*message*/) {}
+};
+
+// Where a graph is kept, and what may be spent on it.
+struct Options {
+  std::string target;       // By default REKNIT_TARGET, or else <name>.db beside the manifest.
+  std::string state_dir;    // By default under .reknit/ beside the manifest, one for each target.
+  std::string staging_dir;  // By default under the state folder.
+  bool take_over = false;   // Adopt a target that holds another ledger's checkpoint.
+
+  std::size_t memory_limit_bytes = std::size_t{1} << 30;
+  unsigned threads = 0;        // 0 for one on each core.
+  std::size_t chunk_rows = 0;  // 0 for what suits the target.
+  double retry_seconds = 60;   // How long to wait for a target that has stopped answering.
+  Observer* observer = nullptr;
+};
+
+enum class Mode {
+  load,    // Makes the graph equal the sources.
+  sync,    // Replaces the owners that it reads.
+  upsert,  // Adds and overwrites, and removes nothing.
+};
+
+struct RunOptions {
+  Mode mode = Mode::load;
+  bool prune = false;    // For a sync: also remove the owners that are not read.
+  bool recheck = false;  // For a sync: also rewrite owners whose hash in the target differs.
+  bool rebuild = false;  // For a load: allow changed identities, and keep nothing of the past.
+
+  std::vector<std::string> resources;  // Empty for all.
+  // A resource, and a file to read in place of its connectors.
+  std::vector<std::pair<std::string, std::string>> inputs;
+  std::string input_dir;  // Holds a file named after each other resource.
+
+  double max_delete_share = 0.25;
+  std::optional<std::uint64_t> max_rejects;
+};
+
+}  // namespace reknit

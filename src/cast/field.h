@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "core/record.h"
+
+namespace reknit {
+
+// Finds a field in an object: by its literal name, or else as a dotted path such as `tags.0`.
+class Field {
+ public:
+  explicit Field(std::string name = {});
+
+  const std::string& name() const { return name_; }
+  // The top-level name that a dotted path starts with; empty if this is no path.
+  std::string_view first_step() const { return path_.empty() ? std::string_view() : path_[0]; }
+
+  // Null if the field is absent or null.
+  const Node* in(const Node& object) const;
+
+ private:
+  const Node* in_row(const Node& row) const;
+
+  std::string name_;
+  std::vector<std::string> path_;
+  mutable std::uint32_t column_ = 0;  // Where it was in the last row. Each thread has its own copy.
+};
+
+}  // namespace reknit

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "reknit/options.h"
+
+namespace reknit::cli {
+
+// What the command line asks for.
+struct Command {
+  std::string name;
+  std::string manifest;
+  Options options;
+  RunOptions run;
+
+  std::string report_path;
+  std::string output_path;
+  bool json = false;
+  bool quiet = false;
+
+  std::string type;
+  std::vector<std::string> keys;
+  std::string keys_path;
+  int digits = 0;
+  bool retry = false;
+  bool show_values = false;
+  bool repair = false;
+};
+
+// Nothing if it only asked for help or the version, which is then printed.
+// Throws a `manifest` error for a line that makes no sense.
+std::optional<Command> parse_command(int argc, char** argv);
+
+}  // namespace reknit::cli

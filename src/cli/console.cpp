@@ -1,0 +1,146 @@
+#include "cli/console.h"
+
+#include <fmt/core.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdio>
+
+#include "reknit/error.h"
+
+namespace reknit::cli {
+namespace {
+
+constexpr std::chrono::milliseconds redraw_interval{100};
+constexpr int bar_width = 24;
+
+std::string grouped(std::uint64_t number) {
+  std::string text = std::to_string(number);
+  for (auto place = static_cast<int>(text.size()) - 3; place > 0; place -= 3)
+    text.insert(place, ",");
+  return text;
+}
+
+std::string amount(double count, Observer::Unit unit) {
+  return unit == Observer::Unit::bytes ? fmt::format("{:.1f} MB", count / 1e6)
+                                       : grouped(static_cast<std::uint64_t>(count)) + " rows";
+}
+
+std::string duration(double seconds) {
+  const auto whole = static_cast<long>(seconds);
+  return whole < 60 ? fmt::format("{:.1f} s", seconds)
+                    : fmt::format("{} min {} s", whole / 60, whole % 60);
+}
+
+void write(std::FILE* stream, std::string_view text) {
+  std::fwrite(text.data(), 1, text.size(), stream);
+}
+
+}  // namespace
+
+Console::Console(bool is_quiet) : is_quiet_(is_quiet), is_terminal_(isatty(STDERR_FILENO) != 0) {}
+
+void Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t total, Unit unit) {
+  if (is_quiet_ || !is_terminal_) return;
+  const Clock::time_point now = Clock::now();
+  if (stage != stage_) {
+    stage_ = stage;
+    stage_start_ = now;
+  } else if (now - last_drawn_ < redraw_interval) {
+    return;
+  }
+  last_drawn_ = now;
+
+  std::string line = fmt::format("{:<8}", stage);
+  const double seconds = std::chrono::duration<double>(now - stage_start_).count();
+  const double rate = seconds > 0 ? static_cast<double>(done) / seconds : 0;
+  if (rate > 0 && total > 0) {
+    const double share = std::min(1.0, static_cast<double>(done) / static_cast<double>(total));
+    line += fmt::format("[{:<{}}] {:3.0f}%  {}/s  {} left",
+                        std::string(static_cast<std::size_t>(share * bar_width), '#'), bar_width,
+                        share * 100, amount(rate, unit), duration(seconds * (1 - share) / share));
+  } else if (rate > 0) {
+    line += fmt::format("{}  {}/s", amount(static_cast<double>(done), unit), amount(rate, unit));
+  }
+  winsize window{};
+  if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
+    line.resize(std::min<std::size_t>(line.size(), window.ws_col - 1));
+  }
+  write(stderr, "\r" + line + "\033[K");
+  shows_bar_ = true;
+}
+
+void Console::clear_bar() {
+  if (shows_bar_) write(stderr, "\r\033[K");
+  shows_bar_ = false;
+}
+
+void Console::tell(std::string_view text) {
+  clear_bar();
+  std::fflush(stdout);
+  write(stderr, printable(text, true) + "\n");
+}
+
+void Console::say(std::string_view text) {
+  if (!is_quiet_) tell(text);
+}
+
+void Console::result(std::string_view line) {
+  clear_bar();
+  write(stdout, line);
+  write(stdout, "\n");
+}
+
+void Console::flush() {
+  clear_bar();
+  if (std::fflush(stdout) != 0 || std::ferror(stdout) != 0) {
+    throw Error(ErrorKind::target, "cannot write to standard output");
+  }
+}
+
+std::string printable(std::string_view text, bool keeps_newlines) {
+  std::string shown;
+  for (const char letter : text) {
+    const auto code = static_cast<unsigned char>(letter);
+    if ((code >= ' ' && code != 0x7f) || (letter == '\n' && keeps_newlines)) {
+      shown.push_back(letter);
+    } else {
+      shown += fmt::format("\\x{:02x}", code);
+    }
+  }
+  return shown;
+}
+
+std::string summary_of(const Report& report) {
+  std::string text;
+  if (!report.resources.empty()) {
+    text = fmt::format("records   {} read", grouped(report.records.read()));
+    std::string_view separator = ": ";
+    for (std::size_t index = outcome_names.size(); index-- > 0;) {
+      const std::uint64_t count = report.records.by_outcome.at(index);
+      if (count == 0) continue;
+      text += fmt::format("{}{} {}", separator, grouped(count), outcome_names.at(index));
+      separator = ", ";
+    }
+    text += "\n";
+  }
+  constexpr std::string_view row = "{:<8}{:>12}{:>12}{:>12}\n";
+  text += fmt::format(row, "", "created", "updated", "deleted");
+  for (const auto& [name, counts] :
+       {std::pair{"vertices", report.vertices}, {"edges", report.edges}}) {
+    text += fmt::format(row, name, grouped(counts.created), grouped(counts.updated),
+                        grouped(counts.deleted));
+  }
+  if (report.key_only_vertices > 0) {
+    text += fmt::format("key-only vertices among those created: {}\n",
+                        grouped(report.key_only_vertices));
+  }
+  text += fmt::format("epoch {}, {}", report.epoch, duration(report.seconds.back().second));
+  if (report.records.rejected() + report.records[Outcome::deferred] > 0) {
+    text += "; `reknit rejects` lists what is left out";
+  }
+  return text;
+}
+
+}  // namespace reknit::cli

@@ -1,0 +1,216 @@
+#include <CLI/App.hpp>
+#include <CLI/Config.hpp>
+#include <CLI/Formatter.hpp>
+#include <charconv>
+
+#include "cli/command.h"
+#include "core/text.h"
+#include "reknit/error.h"
+
+namespace reknit::cli {
+namespace {
+
+constexpr std::size_t least_memory_bytes = 1 << 20;
+constexpr unsigned most_threads = 1024;
+
+double read_share(const std::string& text) {
+  double percent = -1;
+  const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
+  if (std::string_view(end) != "%" || !(percent >= 0 && percent <= 100)) {
+    throw CLI::ValidationError("--max-delete", "write a percentage from 0% to 100%, such as 25%");
+  }
+  return percent / 100;
+}
+
+void read_input(const std::string& text, RunOptions& run) {
+  const std::size_t equals = text.find('=');
+  // A folder may have = in its name, as the partitions of a lake do.
+  if (equals != std::string::npos && !CLI::ExistingDirectory(text).empty()) {
+    run.inputs.emplace_back(text.substr(0, equals), text.substr(equals + 1));
+  } else if (run.input_dir.empty() && !CLI::ExistingFile(text).empty()) {
+    run.input_dir = text;
+  } else {
+    throw CLI::ValidationError("--input", "give RESOURCE=FILE for each file, or else one folder");
+  }
+}
+
+class Flags {
+ public:
+  explicit Flags(Command& command) : command_(command) {
+    app_.set_version_flag("--version", "reknit " REKNIT_VERSION);
+    app_.require_subcommand(1);
+    add_writing_commands();
+    add_reading_commands();
+  }
+
+  // Returns false if it printed help instead.
+  bool parse(int argc, char** argv) {
+    try {
+      app_.parse(argc, argv);
+    } catch (const CLI::ParseError& error) {
+      if (error.get_exit_code() != 0) refuse(error, argc > 1 ? argv[1] : "");
+      app_.exit(error);
+      return false;
+    }
+    command_.name = app_.get_subcommands().front()->get_name();
+    return true;
+  }
+
+ private:
+  [[noreturn]] void refuse(const CLI::ParseError& error, const std::string& first_word) {
+    std::vector<std::string> known;
+    const auto chosen = app_.get_subcommands();
+    if (chosen.empty()) {
+      for (const CLI::App* command : app_.get_subcommands({})) known.push_back(command->get_name());
+      const std::string hint = did_you_mean(first_word, known);
+      throw Error(
+          ErrorKind::manifest,
+          first_word.empty() ? "no command was given" : "there is no command '" + first_word + "'",
+          hint.empty() ? "`reknit --help` lists the commands" : hint);
+    }
+    for (const CLI::Option* option : chosen.front()->get_options())
+      known.push_back(option->get_name());
+    const std::vector<std::string> unknown = chosen.front()->remaining();
+    const std::string hint = unknown.empty() ? "" : did_you_mean(unknown.front(), known);
+    throw Error(
+        ErrorKind::manifest, error.what(),
+        hint.empty() ? "`reknit " + chosen.front()->get_name() + " --help` lists its flags" : hint);
+  }
+
+  CLI::App& add(const std::string& name, const std::string& purpose) {
+    CLI::App& command = *app_.add_subcommand(name, purpose);
+    command.add_option("manifest", command_.manifest, "The manifest, in YAML or JSON")->required();
+    command.add_flag("--json", command_.json, "Print results as JSON");
+    command.add_flag("-q,--quiet", command_.quiet, "Print no progress and no summary");
+    return command;
+  }
+
+  CLI::App& add_on_graph(const std::string& name, const std::string& purpose) {
+    CLI::App& command = add(name, purpose);
+    Options& options = command_.options;
+    command
+        .add_option("--target", options.target,
+                    "The graph [REKNIT_TARGET, or sqlite:<name>.db beside the manifest]")
+        ->type_name("URL");
+    command
+        .add_option("--state-dir", options.state_dir,
+                    "The ledger [under .reknit/ beside the manifest]")
+        ->type_name("DIR");
+    command
+        .add_option("--staging-dir", options.staging_dir, "Scratch files [under the state folder]")
+        ->type_name("DIR");
+    command
+        .add_option("--memory-limit", options.memory_limit_bytes,
+                    "Memory for sorting and caches [1GiB]")
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->check([](const std::string& bytes) {
+          return std::stoull(bytes) < least_memory_bytes ? "give at least 1MiB, as in 512MiB" : "";
+        })
+        ->type_name("SIZE");
+    command
+        .add_option("--threads", options.threads, "Threads that read and cast [one for each core]")
+        ->check(CLI::Range(1U, most_threads).description(""))
+        ->type_name("N");
+    command
+        .add_option("--retry-for", options.retry_seconds,
+                    "How long to wait for a target that stops answering [60]")
+        ->check(CLI::Range(0.0, 1e9).description(""))
+        ->type_name("SECONDS");
+    return command;
+  }
+
+  CLI::App& add_writing(const std::string& name, const std::string& purpose) {
+    CLI::App& command = add_on_graph(name, purpose);
+    command.add_flag("--take-over", command_.options.take_over,
+                     "Adopt a target that holds another ledger's checkpoint");
+    command
+        .add_option("--chunk-rows", command_.options.chunk_rows,
+                    "Rows in one write to the target [what suits it]")
+        ->check(CLI::Range(1, 10'000'000).description(""))
+        ->type_name("N");
+    command.add_option("--report", command_.report_path, "Write the report here, as JSON")
+        ->type_name("FILE");
+    return command;
+  }
+
+  CLI::App& add_run(const std::string& name, Mode mode, const std::string& purpose) {
+    CLI::App& command = add_writing(name, purpose);
+    RunOptions& run = command_.run;
+    command.callback([&run, mode] { run.mode = mode; });
+    command
+        .add_option("--input",
+                    "Read RESOURCE=FILE in place of its connectors, or each resource from a folder")
+        ->each([&run](const std::string& text) { read_input(text, run); })
+        ->take_all()
+        ->type_name("INPUT");
+    command.add_option("--resource", run.resources, "Run only these resources")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+    command.add_option("--max-delete", "Refuse to remove more of a resource or an edge type [25%]")
+        ->each([&run](const std::string& text) { run.max_delete_share = read_share(text); })
+        ->type_name("PERCENT");
+    command
+        .add_option_function<std::int64_t>(
+            "--max-rejects", [&run](std::int64_t most) { run.max_rejects = most; },
+            "Refuse a run that rejects more records")
+        ->check(CLI::Range(0.0, 1e18).description(""))
+        ->type_name("N");
+    return command;
+  }
+
+  void add_writing_commands() {
+    RunOptions& run = command_.run;
+    add_run("load", Mode::load, "Make the graph equal the sources, writing only the difference")
+        .add_flag("--rebuild", run.rebuild, "Allow changed identities and sync keys");
+
+    CLI::App& sync = add_run("sync", Mode::sync, "Replace the owners that are read");
+    sync.add_flag("--prune", run.prune, "Also remove the owners that are not read");
+    sync.add_flag("--recheck", run.recheck,
+                  "Also rewrite owners whose sync_hash in the target differs");
+
+    add_run("upsert", Mode::upsert, "Add and overwrite, and remove nothing");
+
+    CLI::App& remove = add_writing("delete", "Remove vertices and their edges");
+    remove.add_option("type", command_.type, "The vertex type")->required();
+    CLI::Option* keys = remove.add_option("key", command_.keys, "The vertices' keys");
+    remove
+        .add_option("--keys", command_.keys_path,
+                    "A file of keys, with the identity fields as columns")
+        ->excludes(keys)
+        ->type_name("FILE");
+  }
+
+  void add_reading_commands() {
+    add("check", "Report every mistake in a manifest");
+
+    CLI::App& lift = add("lift", "Add sync_hash to the owned types of a manifest");
+    lift.add_option("--aspect", "What to add")->check(CLI::IsMember({"sync"}))->required();
+    lift.add_option("-o,--output", command_.output_path, "Where to write it [standard output]")
+        ->type_name("FILE");
+
+    add_on_graph("dump", "Print the graph as the target holds it")
+        .add_option("--digits", command_.digits, "Round floats to this many digits")
+        ->check(CLI::Range(1, 17).description(""))
+        ->type_name("N");
+
+    CLI::App& rejects = add_writing("rejects", "List invalid, dangling and deferred records");
+    rejects.add_flag("--retry", command_.retry,
+                     "First write the dangling edges whose ends have arrived");
+    rejects.add_flag("--show-values", command_.show_values, "Show the offending values");
+
+    add_writing("verify", "Compare the target with the ledger")
+        .add_flag("--repair", command_.repair, "Undo the differences");
+  }
+
+  Command& command_;
+  CLI::App app_{"Loads records into a property graph and keeps it exactly current.", "reknit"};
+};
+
+}  // namespace
+
+std::optional<Command> parse_command(int argc, char** argv) {
+  Command command;
+  return Flags(command).parse(argc, argv) ? std::optional(std::move(command)) : std::nullopt;
+}
+
+}  // namespace reknit::cli

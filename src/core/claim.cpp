@@ -1,0 +1,66 @@
+#include "core/claim.h"
+
+#include <algorithm>
+
+#include "core/properties.h"
+
+namespace reknit {
+
+ClaimFlags merge_flags(ClaimFlags first, ClaimFlags second) {
+  // An edge is as easy to satisfy as the easier of its claims.
+  constexpr ClaimFlags conditions = claim::needs_source | claim::needs_target | claim::rejects;
+  return ((first | second) & ~conditions) | (first & second & conditions);
+}
+
+void ClaimSet::add(std::string_view element, ClaimFlags flags, std::string_view properties) {
+  entries_.push_back({bytes_.size(), static_cast<std::uint32_t>(element.size()),
+                      static_cast<std::uint32_t>(properties.size()), flags});
+  bytes_.append(element).append(properties);
+}
+
+void ClaimSet::add_all(std::string_view packed) {
+  const auto add_claim = [&](const Claim& claim) {
+    add(claim.element, claim.flags, claim.properties);
+  };
+  // A million records that repeat one claim take the memory of a few.
+  constexpr std::size_t least_fold_bytes = std::size_t{1} << 20;
+  if (bytes_.size() > fold_at_bytes_ + least_fold_bytes) {
+    std::string folded;
+    pack(folded);
+    for_each_claim(folded, add_claim);
+    fold_at_bytes_ = 2 * bytes_.size();
+  }
+  for_each_claim(packed, add_claim);
+}
+
+Claim ClaimSet::claim_at(const Entry& entry) const {
+  const char* start = bytes_.data() + entry.offset;
+  return {.element = {start, entry.element_size},
+          .flags = entry.flags,
+          .properties = {start + entry.element_size, entry.properties_size}};
+}
+
+void ClaimSet::pack(std::string& out) {
+  std::sort(entries_.begin(), entries_.end(), [&](const Entry& left, const Entry& right) {
+    const int order = claim_at(left).element.compare(claim_at(right).element);
+    return order != 0 ? order < 0 : left.offset < right.offset;
+  });
+  out.clear();
+  std::string merged;
+  for (auto entry = entries_.begin(); entry != entries_.end();) {
+    Claim folded = claim_at(*entry);
+    while (++entry != entries_.end() && claim_at(*entry).element == folded.element) {
+      const Claim later = claim_at(*entry);
+      folded.flags = merge_flags(folded.flags, later.flags);
+      if (folded.properties.data() != merged.data()) merged = folded.properties;
+      if (overlay_properties(merged, later.properties)) folded.flags |= claim::disputed;
+      folded.properties = merged;
+    }
+    put_claim(out, folded);
+  }
+  bytes_.clear();
+  entries_.clear();
+  fold_at_bytes_ = 0;
+}
+
+}  // namespace reknit

@@ -1,0 +1,85 @@
+#include "core/element_json.h"
+
+#include <algorithm>
+
+#include "core/element.h"
+#include "core/properties.h"
+
+namespace reknit {
+namespace {
+
+void take_named_key(ByteReader& in, const ElementType& type, NamedValues& values) {
+  for (const PropertyId id : type.key) {
+    read_value(in, values.emplace_back(type.property(id).name, Value()).second);
+  }
+}
+
+void put_sorted(std::string& out, NamedValues values, int digits) {
+  std::sort(values.begin(), values.end(),
+            [](const auto& left, const auto& right) { return left.first < right.first; });
+  JsonObject object(out);
+  for (const auto& [name, value] : values) {
+    if (value.kind != ValueKind::null) put_json_value(object.field(name), value, digits);
+  }
+  object.close();
+}
+
+void put_vertex(JsonObject& object, const Schema& schema, std::string_view vertex, int digits) {
+  object.text("vertex", element_type(schema, vertex).name);
+  object.field("key").append(key_json(schema, vertex, digits));
+}
+
+}  // namespace
+
+std::string key_json(const Schema& schema, std::string_view vertex, int digits) {
+  NamedValues key;
+  ByteReader in(key_of(vertex));
+  take_named_key(in, element_type(schema, vertex), key);
+  std::string json;
+  put_sorted(json, std::move(key), digits);
+  return json;
+}
+
+std::string describe_element(const Schema& schema, std::string_view element) {
+  const std::string& name = element_type(schema, element).name;
+  if (!is_edge(element)) return name + " " + key_json(schema, element);
+  const EdgeEnds ends = ends_of(schema, element);
+  return describe_element(schema, ends.source) + " -[" + name + "]-> " +
+         describe_element(schema, ends.target);
+}
+
+void put_element_fields(JsonObject& line, const Schema& schema, std::string_view element,
+                        NamedValues properties, int digits) {
+  if (is_edge(element)) {
+    const ElementType& type = element_type(schema, element);
+    const EdgeEnds ends = ends_of(schema, element);
+    line.text("edge", type.name);
+    for (const auto& [name, vertex] : {std::pair{"source", ends.source}, {"target", ends.target}}) {
+      JsonObject end(line.field(name));
+      put_vertex(end, schema, vertex, digits);
+      end.close();
+    }
+    ByteReader identity(key_of(element));
+    identity.take(key_of(ends.source).size() + key_of(ends.target).size());
+    take_named_key(identity, type, properties);
+  } else {
+    put_vertex(line, schema, element, digits);
+  }
+  put_properties(line.field("properties"), std::move(properties), digits);
+}
+
+void put_properties(std::string& out, NamedValues properties, int digits) {
+  std::erase_if(properties, [](const auto& property) { return property.first == sync_hash_name; });
+  put_sorted(out, std::move(properties), digits);
+}
+
+NamedValues name_properties(const ElementType& type, std::string_view packed) {
+  NamedValues values;
+  for (PropertyReader property(packed); property.valid(); property.next()) {
+    ByteReader in(property.value());
+    read_value(in, values.emplace_back(type.property(property.id()).name, Value()).second);
+  }
+  return values;
+}
+
+}  // namespace reknit

@@ -1,0 +1,108 @@
+#include "reknit/report.h"
+
+#include <cmath>
+#include <numeric>
+
+#include "core/json.h"
+
+namespace reknit {
+namespace {
+
+void add(ChangeCounts& sum, const ChangeCounts& more) {
+  sum.created += more.created;
+  sum.updated += more.updated;
+  sum.deleted += more.deleted;
+}
+
+void put_changes(std::string& out, const ChangeCounts& changes) {
+  JsonObject(out)
+      .number("created", changes.created)
+      .number("updated", changes.updated)
+      .number("deleted", changes.deleted)
+      .close();
+}
+
+void put_counts(JsonObject& object, const Counts& counts) {
+  JsonObject records(object.field("records"));
+  records.number("read", counts.records.read());
+  for (std::size_t index = 0; index < outcome_names.size(); ++index) {
+    records.number(outcome_names.at(index), counts.records.by_outcome.at(index));
+  }
+  records.close();
+  put_changes(object.field("vertices"), counts.vertices);
+  put_changes(object.field("edges"), counts.edges);
+}
+
+void put_texts(std::string& out, const std::vector<std::string>& texts) {
+  Value list{.kind = ValueKind::list};
+  for (const std::string& text : texts)
+    list.items.push_back({.kind = ValueKind::text, .text = text});
+  put_json_value(out, list);
+}
+
+}  // namespace
+
+std::uint64_t RecordCounts::read() const {
+  return std::accumulate(by_outcome.begin(), by_outcome.end(), std::uint64_t{0});
+}
+
+std::uint64_t RecordCounts::rejected() const {
+  return (*this)[Outcome::invalid] + (*this)[Outcome::conflict] + (*this)[Outcome::dangling];
+}
+
+Counts& Counts::operator+=(const Counts& other) {
+  for (std::size_t index = 0; index < outcome_names.size(); ++index) {
+    records.by_outcome.at(index) += other.records.by_outcome.at(index);
+  }
+  add(vertices, other.vertices);
+  add(edges, other.edges);
+  return *this;
+}
+
+std::string Report::to_json() const {
+  std::string out;
+  JsonObject report(out);
+  report.text("run_id", run_id).number("epoch", epoch);
+  put_counts(report, *this);
+  report.number("key_only_vertices", key_only_vertices);
+  report.number("disagreeing_vertices", disagreeing_vertices);
+  report.number("unapplied", unapplied);
+
+  JsonObject by_name(report.field("resources"));
+  for (const auto& [name, resource] : resources) {
+    JsonObject entry(by_name.field(name));
+    put_counts(entry, resource);
+    entry.text("source_version", resource.source_version).close();
+  }
+  by_name.close();
+
+  JsonObject stages(report.field("seconds"));
+  for (const auto& [stage, time] : seconds) {
+    put_json_real(stages.field(stage), std::round(time * 1000) / 1000);
+  }
+  stages.close();
+
+  put_texts(report.field("warnings"), warnings);
+  put_texts(report.field("notes"), notes);
+  report.close();
+  return out;
+}
+
+std::string Reject::to_json(bool with_value) const {
+  std::string out;
+  JsonObject reject(out);
+  reject.text("resource", resource).text("position", position).text("outcome", name_of(outcome));
+  reject.text("field", field).text("reason", reason);
+  if (missing) {
+    reject.text("edge", missing->edge);
+    JsonObject end(reject.field("missing"));
+    end.text("vertex", missing->vertex).field("key").append(missing->key_json);
+    end.close();
+  } else if (with_value) {
+    reject.text("value", value);
+  }
+  reject.close();
+  return out;
+}
+
+}  // namespace reknit

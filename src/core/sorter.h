@@ -1,0 +1,132 @@
+#pragma once
+
+#include <atomic>
+#include <cstdint>
+#include <future>
+#include <memory>
+#include <mutex>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/bytes.h"
+
+namespace reknit {
+
+class File;
+
+// The memory that a run's sorters share, and the folder where they put what does not fit.
+class Scratch {
+ public:
+  static constexpr std::string_view fresh_prefix = "scratch-";
+
+  Scratch(std::string folder, std::size_t memory_limit_bytes);
+
+  // Creates the folder if need be.
+  std::string path_of(std::string_view name) const;
+  std::string fresh_path();
+
+ private:
+  friend class Sorter;
+  friend class SortedReader;
+
+  bool reserve(std::size_t bytes);
+
+  std::string folder_;
+  std::size_t run_bytes_;
+  std::size_t merge_bytes_;
+  std::atomic<std::int64_t> free_bytes_;
+  std::atomic<std::uint64_t> files_ = 0;
+};
+
+// Entries in order of key, in memory or in a stretch of the sorter's file.
+struct SortedRun {
+  std::string bytes;
+  std::uint64_t offset = 0;
+  std::uint64_t size = 0;
+};
+
+// Walks a sorter's entries in order. What it returns lasts until next().
+class SortedReader {
+ public:
+  bool valid() const { return !heap_.empty(); }
+  std::string_view key() const { return heap_.front()->key; }
+  std::string_view value() const { return heap_.front()->value; }
+  void next();
+
+  bool has_prefix(std::string_view prefix) const { return valid() && key().starts_with(prefix); }
+
+ private:
+  friend class Sorter;
+
+  struct Head {
+    std::string_view key;
+    std::string_view value;
+    std::string_view rest;
+    std::string buffer;
+    std::uint64_t offset = 0;
+    std::uint64_t unread = 0;
+  };
+
+  SortedReader(const std::vector<SortedRun>& runs, const File* file, const Scratch& scratch);
+  bool advance(Head& head) const;
+  void refill(Head& head, std::size_t needed) const;
+  void sift_down(std::size_t place);
+
+  const File* file_;
+  std::size_t buffer_bytes_;
+  std::vector<Head> heads_;
+  std::vector<Head*> heap_;
+};
+
+// Sorts any number of entries bytewise by key, in bounded memory. Entries with equal keys from one
+// writer keep their order.
+class Sorter {
+ public:
+  // One thread's way in.
+  class Writer {
+   public:
+    explicit Writer(Sorter& sorter) : sorter_(sorter) {}
+
+    void add(std::string_view key, std::string_view value);
+    // Makes all that was added readable.
+    void flush();
+
+   private:
+    void hand_over();
+
+    Sorter& sorter_;
+    std::string entries_;
+    std::future<void> sorting_;
+  };
+
+  // A sorter with a name can be saved.
+  explicit Sorter(Scratch& scratch, std::string name = {});
+  ~Sorter();
+
+  void add(std::string_view key, std::string_view value) { writer_.add(key, value); }
+  // Nothing may be added while a reader is in use.
+  SortedReader read();
+  std::uint64_t size_bytes();
+  bool has_spilled() const { return file_ != nullptr; }
+  void clear();
+
+  // Makes the entries durable, and appends what restore() needs to find them again.
+  void save(std::string& out);
+  void restore(ByteReader& in);
+
+ private:
+  void add_run(std::string bytes);
+  void spill(SortedRun& run);
+  void open_file();
+
+  Scratch& scratch_;
+  std::string name_;
+  std::mutex mutex_;
+  std::vector<SortedRun> runs_;
+  std::unique_ptr<File> file_;
+  std::uint64_t file_size_ = 0;
+  Writer writer_{*this};  // Last, so that its thread ends before the rest is destroyed.
+};
+
+}  // namespace reknit

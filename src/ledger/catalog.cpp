@@ -1,0 +1,136 @@
+#include "ledger/catalog.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <limits>
+#include <set>
+
+#include "reknit/error.h"
+
+namespace reknit {
+namespace {
+
+constexpr std::size_t most_ids = std::numeric_limits<std::uint16_t>::max();
+
+template <typename Id, typename Entry>
+Id append(std::vector<Entry>& entries, Entry entry) {
+  if (entries.size() >= most_ids) {
+    throw Error(ErrorKind::manifest,
+                fmt::format("a ledger holds at most {} types, resources or properties of a type",
+                            most_ids));
+  }
+  entries.push_back(std::move(entry));
+  return static_cast<Id>(entries.size() - 1);
+}
+
+[[noreturn]] void refuse_without_rebuild(const std::string& what) {
+  throw Error(ErrorKind::manifest, what + " has changed since the graph was loaded",
+              "run `load --rebuild` to write the graph again from its sources");
+}
+
+std::set<std::pair<std::string, PropertyType>> identity_of(const ElementType& type) {
+  std::set<std::pair<std::string, PropertyType>> identity;
+  for (const PropertyId id : type.key) {
+    identity.emplace(type.property(id).name, type.property(id).type);
+  }
+  return identity;
+}
+
+void follow_properties(ElementType& type, const ElementType& wanted) {
+  type.status = TypeStatus::current;
+  for (Property& property : type.properties) property.dropped = true;
+  for (const Property& property : wanted.properties) {
+    if (const auto id = type.find_property(property.name)) {
+      type.properties[index_of(*id)] = property;
+    } else {
+      append<PropertyId>(type.properties, property);
+    }
+  }
+}
+
+void drop(ElementType& type) {
+  if (type.status == TypeStatus::current) type.status = TypeStatus::dropped;
+}
+
+}  // namespace
+
+std::optional<ResourceId> Catalog::find_resource(std::string_view name) const {
+  for (std::size_t index = 0; index < resources.size(); ++index) {
+    if (resources[index].name == name && !resources[index].is_replaced) {
+      return static_cast<ResourceId>(index);
+    }
+  }
+  return std::nullopt;
+}
+
+void Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
+  const Schema before = schema;
+  const bool is_empty = std::all_of(resources.begin(), resources.end(),
+                                    [](const ResourceEntry& entry) { return entry.owners == 0; });
+  const auto may_replace = [&](const ElementType& type, std::uint64_t in_graph) {
+    return rebuilds || (in_graph == 0 && (is_empty || type.status == TypeStatus::dropped));
+  };
+  std::for_each(schema.vertices.begin(), schema.vertices.end(), drop);
+  std::for_each(schema.edges.begin(), schema.edges.end(), drop);
+
+  for (const VertexType& type : wanted.vertices) {
+    const auto id = before.find_vertex(type.name);
+    if (id && identity_of(before[*id]) == identity_of(type)) {
+      follow_properties(schema.vertices[index_of(*id)], type);
+      schema.vertices[index_of(*id)].keeps_orphans = type.keeps_orphans;
+      continue;
+    }
+    if (id && !may_replace(before[*id], vertex_totals[index_of(*id)].in_graph)) {
+      refuse_without_rebuild("the identity of " + type.name);
+    }
+    if (id) schema.vertices[index_of(*id)].status = TypeStatus::replaced;
+    append<VertexTypeId>(schema.vertices, type);
+  }
+
+  for (EdgeType& type : schema.edges) {
+    if (schema[type.source].status == TypeStatus::replaced ||
+        schema[type.target].status == TypeStatus::replaced) {
+      type.status = TypeStatus::replaced;
+    }
+  }
+  for (EdgeType type : wanted.edges) {
+    const std::string& source = wanted[type.source].name;
+    const std::string& target = wanted[type.target].name;
+    const auto id = schema.find_edge(source, type.name, target);
+    if (id && identity_of(before[*id]) == identity_of(type)) {
+      follow_properties(schema.edges[index_of(*id)], type);
+      continue;
+    }
+    if (id && !may_replace(before[*id], edge_totals[index_of(*id)])) {
+      refuse_without_rebuild("the identity of " + wanted.describe(type));
+    }
+    if (id) schema.edges[index_of(*id)].status = TypeStatus::replaced;
+    type.source = schema.find_vertex(source).value();
+    type.target = schema.find_vertex(target).value();
+    append<EdgeTypeId>(schema.edges, std::move(type));
+  }
+  vertex_totals.resize(schema.vertices.size());
+  edge_totals.resize(schema.edges.size());
+}
+
+ResourceId Catalog::follow_resource(const std::string& name, const std::string& owner_signature,
+                                    bool rebuilds) {
+  if (const auto id = find_resource(name)) {
+    ResourceEntry& entry = (*this)[*id];
+    if (entry.owners == 0) entry.owner_signature = owner_signature;
+    if (entry.owners == 0 || (!rebuilds && entry.owner_signature == owner_signature)) return *id;
+    if (!rebuilds) refuse_without_rebuild(fmt::format("the `sync` key of resource '{}'", name));
+    entry.is_replaced = true;
+  }
+  ResourceEntry entry{.name = name, .owner_signature = owner_signature};
+  for (std::size_t index = 0; index < resources.size(); ++index) {
+    if (resources[index].is_replaced && resources[index].owners == 0) {
+      resources[index] = std::move(entry);
+      return static_cast<ResourceId>(index);
+    }
+  }
+  return append<ResourceId>(resources, std::move(entry));
+}
+
+}  // namespace reknit

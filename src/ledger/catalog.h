@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/chunk.h"
+#include "core/schema.h"
+#include "reknit/report.h"
+
+namespace reknit {
+
+enum class ResourceId : std::uint16_t {};
+
+// The resource that holds what was adopted from a target and fits no exclusive owner.
+inline constexpr std::string_view adopted_resource_name;
+
+struct ResourceEntry {
+  std::string name;
+  std::string owner_signature;
+  std::uint64_t owners = 0;
+  bool is_replaced = false;  // Its owners go in this epoch. With none, the entry is free.
+  bool is_unread_since_adoption = false;
+
+  bool operator==(const ResourceEntry&) const = default;
+};
+
+struct VertexTotals {
+  std::uint64_t in_graph = 0;
+  std::uint64_t recorded = 0;   // More than a key that others refer to.
+  std::uint64_t lingering = 0;  // Remembered although nothing claims them.
+};
+
+// What the ledger knows apart from owners and elements. Each epoch commits it whole.
+struct Catalog {
+  std::string ledger_id;
+  std::uint64_t epoch = 0;
+  Schema schema;
+  std::vector<ResourceEntry> resources;
+  std::vector<VertexTotals> vertex_totals;
+  std::vector<std::uint64_t> edge_totals;
+
+  // Where the target stood when its last epoch was done, and where it will when the outbox is.
+  Checkpoint delivered;
+  Checkpoint promised;
+  Counts promised_counts;
+
+  ResourceEntry& operator[](ResourceId id) { return resources[index_of(id)]; }
+  const ResourceEntry& operator[](ResourceId id) const { return resources[index_of(id)]; }
+  std::optional<ResourceId> find_resource(std::string_view name) const;
+
+  // Takes in the manifest's types, keeping all ids. A changed identity needs `rebuilds`.
+  void follow_schema(const Schema& wanted, bool rebuilds);
+  // The same for one resource.
+  ResourceId follow_resource(const std::string& name, const std::string& owner_signature,
+                             bool rebuilds);
+
+  std::string pack() const;
+  static Catalog unpack(std::string_view bytes);
+};
+
+std::string pack_schema(const Schema& schema);
+
+}  // namespace reknit

@@ -1,0 +1,57 @@
+#include "core/archive.h"
+#include "ledger/catalog.h"
+
+namespace reknit {
+
+void fields(auto& archive, Property& property) {
+  archive(property.name, property.type, property.item_type, property.dropped);
+}
+
+void fields(auto& archive, VertexType& type) {
+  archive(type.name, type.properties, type.key, type.status, type.keeps_orphans);
+}
+
+void fields(auto& archive, EdgeType& type) {
+  archive(type.name, type.properties, type.key, type.status, type.source, type.target);
+}
+
+void fields(auto& archive, Schema& schema) {
+  archive(schema.vertices, schema.edges);
+}
+
+void fields(auto& archive, ResourceEntry& entry) {
+  archive(entry.name, entry.owner_signature, entry.owners, entry.is_replaced,
+          entry.is_unread_since_adoption);
+}
+
+void fields(auto& archive, VertexTotals& totals) {
+  archive(totals.in_graph, totals.recorded, totals.lingering);
+}
+
+void fields(auto& archive, Checkpoint& checkpoint) {
+  archive(checkpoint.ledger, checkpoint.epoch, checkpoint.rows);
+}
+
+void fields(auto& archive, ChangeCounts& counts) {
+  archive(counts.created, counts.updated, counts.deleted);
+}
+
+void fields(auto& archive, Catalog& catalog) {
+  archive(catalog.ledger_id, catalog.epoch, catalog.schema, catalog.resources,
+          catalog.vertex_totals, catalog.edge_totals, catalog.delivered, catalog.promised,
+          catalog.promised_counts.vertices, catalog.promised_counts.edges);
+}
+
+std::string Catalog::pack() const {
+  return reknit::pack(*this);
+}
+
+Catalog Catalog::unpack(std::string_view bytes) {
+  return reknit::unpack<Catalog>(bytes);
+}
+
+std::string pack_schema(const Schema& schema) {
+  return pack(schema);
+}
+
+}  // namespace reknit

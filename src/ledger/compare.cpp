@@ -1,0 +1,192 @@
+#include "ledger/compare.h"
+
+#include <map>
+
+#include "core/element.h"
+#include "core/properties.h"
+#include "ledger/fold.h"
+#include "ledger/vertex_rows.h"
+
+namespace reknit {
+namespace {
+
+using Kind = Difference::Kind;
+
+// Values are the same if a dump shows them so: a target may round floats, or keep times as text.
+bool look_the_same(std::string_view left, std::string_view right, int digits) {
+  if (left == right) return true;
+  const auto json = [&](std::string_view packed) {
+    std::string text;
+    Value value;
+    ByteReader in(packed);
+    if (!packed.empty()) read_value(in, value);
+    put_json_value(text, value, digits);
+    return text;
+  };
+  return json(left) == json(right);
+}
+
+class Walk {
+ public:
+  Walk(const Comparison& comparison, const std::function<void(const Difference&)>& visit)
+      : comparison_(comparison),
+        schema_(comparison.catalog.schema),
+        visit_(visit),
+        hidden_(comparison.store),
+        foreign_(comparison.store.cursor(Table::foreign)) {}
+
+  void run(SortedReader held) {
+    for (const char mark : {vertex_mark, edge_mark}) {
+      const std::string prefix(1, mark);
+      Fold fold(comparison_.store, mark == edge_mark ? Table::edge : Table::vertex);
+      while (const Folded* folded = fold.read_next(schema_, prefix)) {
+        const Standing& standing = folded->after;
+        if ((!standing.is_claimed() && !standing.is_kept) ||
+            hidden_.hides(schema_, folded->element))
+          continue;
+        while (held.valid() && held.key() < folded->element) take_unknown(held);
+        take_known(*folded, held);
+      }
+      while (held.has_prefix(prefix)) take_unknown(held);
+    }
+  }
+
+ private:
+  // Returns how many copies of the element the target has.
+  int take(SortedReader& held) {
+    element_.assign(held.key());
+    has_foreign_properties_ = held.value()[0] != 0;
+    found_.assign(held.value().substr(1));
+    int copies = 0;
+    for (; held.valid() && held.key() == element_; held.next()) ++copies;
+    return copies;
+  }
+
+  bool is_foreign() { return !is_edge(element_) && foreign_.find(element_); }
+
+  void take_unknown(SortedReader& held) {
+    take(held);
+    const Charge charge = comparison_.charges.of(element_);
+    if (charge == Charge::none || is_foreign()) return;
+    const bool is_stranger = !is_edge(element_) && !hidden_.hides(schema_, element_) &&
+                             (found_.empty() ? has_foreign_properties_ : charge == Charge::keys);
+    visit_({is_stranger ? Kind::stranger : Kind::extra, element_, {}, found_});
+  }
+
+  void take_known(const Folded& folded, SortedReader& held) {
+    const std::string& expected = folded.after.properties;
+    if (!held.valid() || held.key() != folded.element) {
+      return visit_({Kind::missing, folded.element, expected});
+    }
+    if (take(held) > 1) return visit_({Kind::doubled, element_, expected, found_});
+    // A vertex that is only mentioned is never changed, so what others gave it stays.
+    if (expected.empty() && !is_edge(element_) &&
+        (comparison_.charges.of(element_) != Charge::values || is_foreign())) {
+      return;
+    }
+    bool differs = false;
+    bool has_stale_hash = false;
+    const ElementType& type = element_type(schema_, element_);
+    zip_properties(expected, found_, [&](PropertyId id, auto wanted, auto actual) {
+      if (wanted.empty() && type.property(id).dropped) return;
+      if (look_the_same(wanted, actual, comparison_.float_digits)) return;
+      (type.property(id).name == sync_hash_name ? has_stale_hash : differs) = true;
+    });
+    if (differs || has_stale_hash) {
+      visit_({differs ? Kind::different : Kind::stale_hash, element_, expected, found_});
+    }
+  }
+
+  const Comparison& comparison_;
+  const Schema& schema_;
+  const std::function<void(const Difference&)>& visit_;
+  const HiddenVertices hidden_;
+  Cursor foreign_;
+
+  std::string element_;
+  std::string found_;
+  bool has_foreign_properties_ = false;
+};
+
+}  // namespace
+
+Charge Charges::of(std::string_view element) const {
+  return (is_edge(element) ? edges : vertices)[type_of(element)];
+}
+
+void TargetCopy::add(const Schema& schema, std::string_view element,
+                     const NamedValues& properties) {
+  const ElementType& type = element_type(schema, element);
+  std::map<PropertyId, const Value*> declared;
+  for (const auto& [name, value] : properties) {
+    if (const auto id = type.find_property(name)) declared[*id] = &value;
+  }
+  std::string packed(1, static_cast<char>(declared.size() < properties.size()));
+  for (const auto& [id, value] : declared) {
+    put_property(packed, id, {});
+    put_value(packed, *value);
+  }
+  elements_.add(element, packed);
+}
+
+void Comparison::run(TargetCopy& copy, const std::function<void(const Difference&)>& visit) const {
+  Walk(*this, visit).run(copy.read());
+}
+
+void Mender::mend(const Difference& difference) {
+  if (difference.kind == Kind::stranger) return;
+  const bool is_on_edge = is_edge(difference.element);
+  is_on_edge ? mend_edge(difference) : mend_vertex(difference);
+
+  Counts& counts = epoch_.tally.by_resource.back();
+  ChangeCounts& changes = is_on_edge ? counts.edges : counts.vertices;
+  if (difference.kind == Kind::missing) ++changes.created;
+  if (difference.kind == Kind::different) ++changes.updated;
+  if (difference.kind == Kind::extra || difference.kind == Kind::doubled) ++changes.deleted;
+}
+
+void Mender::mend_vertex(const Difference& difference) {
+  const Schema& schema = epoch_.catalog.schema;
+  if (difference.kind == Kind::extra) {
+    const bool is_key_only =
+        difference.found.empty() && !epoch_.hidden_before.hides(schema, difference.element);
+    return epoch_.outbox.add(is_key_only ? Phase::release_vertices : Phase::remove_vertices,
+                             difference.element);
+  }
+  if (difference.kind == Kind::doubled) {
+    epoch_.outbox.add(Phase::retire_vertices, difference.element);
+    remade_vertices_.emplace(difference.element);
+  }
+  const VertexType& type = schema[VertexTypeId{type_of(difference.element)}];
+  send_vertex(epoch_.outbox,
+              difference.kind == Kind::missing ? Phase::create_vertices : Phase::merge_vertices,
+              difference.element, {type, difference.found}, {type, difference.expected});
+}
+
+void Mender::mend_edge(const Difference& difference) {
+  if (difference.kind == Kind::extra || difference.kind == Kind::doubled) {
+    epoch_.outbox.add(Phase::remove_edges, difference.element);
+  }
+  if (difference.kind == Kind::missing || difference.kind == Kind::doubled) {
+    epoch_.outbox.add(Phase::create_edges, difference.element, difference.expected);
+  } else if (difference.kind == Kind::different) {
+    epoch_.outbox.add(Phase::merge_edges, difference.element,
+                      patch_between(difference.found, difference.expected));
+  }
+}
+
+// The copies of a doubled vertex took their edges with them.
+void Mender::finish() {
+  if (remade_vertices_.empty()) return;
+  const Schema& schema = epoch_.catalog.schema;
+  Fold edges(epoch_.store, Table::edge);
+  while (const Folded* edge = edges.read_next(schema, {})) {
+    const EdgeEnds ends = ends_of(schema, edge->element);
+    if ((remade_vertices_.contains(ends.source) || remade_vertices_.contains(ends.target)) &&
+        !epoch_.hidden_before.hides(schema, edge->element)) {
+      epoch_.outbox.add(Phase::restore_edges, edge->element, edge->after.properties);
+    }
+  }
+}
+
+}  // namespace reknit

@@ -1,0 +1,129 @@
+#include "ledger/deltas.h"
+
+#include "core/element.h"
+#include "core/properties.h"
+
+namespace reknit {
+namespace {
+
+using Kind = Delta::Kind;
+
+// Vertices sort before edges, so each part is a stretch of the claims.
+std::string_view part_of(std::string_view claims, Deltas::Part part) {
+  ByteReader in(claims);
+  while (!in.done() && !is_edge(ByteReader(in).sized())) take_claim(in);
+  return part == Deltas::Part::edges ? in.rest()
+                                     : claims.substr(0, claims.size() - in.rest().size());
+}
+
+}  // namespace
+
+bool awaits_any(std::string_view claims) {
+  for (ByteReader in(claims); !in.done();) {
+    const Claim claim = take_claim(in);
+    if (claim.has(claim::awaits)) return true;
+    if (is_edge(claim.element)) break;
+  }
+  return false;
+}
+
+Delta Delta::at(const SortedReader& reader) {
+  ByteReader in(reader.value());
+  return {static_cast<Kind>(in.byte()), static_cast<ResourceId>(in.varint()),
+          reader.key().substr(0, in.varint()), in.rest()};
+}
+
+void Deltas::emit(std::string_view key, const Delta& delta) {
+  value_.assign(1, static_cast<char>(delta.kind));
+  put_varint(value_, index_of(delta.resource));
+  put_varint(value_, delta.element.size());
+  value_.append(delta.properties);
+  (is_edge(key) ? edges_ : vertices_).add(key, value_);
+}
+
+void Deltas::add(Kind kind, std::string_view element, ResourceId resource) {
+  emit(element, {kind, resource, element});
+}
+
+void Deltas::add_wait(Kind kind, std::string_view vertex, std::string_view owner_id) {
+  key_.assign(vertex).append(1, wait_mark).append(owner_id);
+  emit(key_, {kind, resource_of(owner_id), vertex});
+}
+
+void Deltas::diff(std::string_view owner_id, const Owner& before, const Owner& after, Part part) {
+  const bool has_same_rank =
+      before.digest.place == after.digest.place && before.order == after.order;
+  const bool has_same_hash =
+      before.digest.hash_property == after.digest.hash_property &&
+      (!after.digest.hash_property || before.digest.content == after.digest.content);
+  const auto diff_element = [&](std::string_view old_claims, std::string_view new_claims) {
+    if (old_claims == new_claims) {
+      ByteReader in(new_claims);
+      const Claim claim = take_claim(in);
+      const bool carries_hash = claim.has(claim::own) && after.digest.hash_property;
+      const bool keeps_rank = has_same_rank || (claim.properties.empty() && !carries_hash);
+      if (keeps_rank && (has_same_hash || !claim.has(claim::own))) return;
+    }
+    add_claims(owner_id, before, old_claims, false);
+    add_claims(owner_id, after, new_claims, true);
+
+    const bool awaited = awaits_any(old_claims);
+    if (awaited != awaits_any(new_claims)) {
+      add_wait(awaited ? Kind::drop_wait : Kind::add_wait,
+               ByteReader(awaited ? old_claims : new_claims).sized(), owner_id);
+    }
+  };
+  zip_claims(part_of(before.claims, part), part_of(after.claims, part), diff_element);
+}
+
+void Deltas::add_claims(std::string_view owner_id, const Owner& owner, std::string_view claims,
+                        bool is_added) {
+  const ResourceId resource = resource_of(owner_id);
+  for_each_claim(claims, [&](const Claim& claim) {
+    if (claim.has(claim::own) && owner.digest.hash_property) {
+      std::string properties;
+      put_property(properties, *owner.digest.hash_property, {});
+      put_text(properties, owner.digest.sync_hash());
+      overlay_properties(properties, claim.properties);
+      add_values(owner_id, owner, claim, properties, is_added);
+    } else if (!claim.properties.empty()) {
+      add_values(owner_id, owner, claim, claim.properties, is_added);
+    } else if (claim.has(claim::own)) {
+      add(is_added ? Kind::add_own : Kind::drop_own, claim.element, resource);
+    } else if (claim.has(claim::declares) || is_edge(claim.element)) {
+      add(is_added ? Kind::add_declaration : Kind::drop_declaration, claim.element, resource);
+    } else if (claim.has(claim::creates)) {
+      add(is_added ? Kind::add_mention : Kind::drop_mention, claim.element, resource);
+    }
+  });
+}
+
+// Claims that give the same properties lie together, with the highest rank first. So the fold
+// reads one row for each set of properties, however many owners share the element.
+void Deltas::add_values(std::string_view owner_id, const Owner& owner, const Claim& claim,
+                        std::string_view properties, bool is_added) {
+  property_set_.clear();
+  for (PropertyReader property(properties); property.valid(); property.next()) {
+    put_varint(property_set_, index_of(property.id()));
+  }
+  key_.assign(claim.element).push_back(valued_mark);
+  put_sized(key_, property_set_);
+
+  const std::size_t rank_start = key_.size();
+  put_integer(key_, static_cast<std::int64_t>(claim.upsert_epoch));
+  put_fixed(key_, owner.digest.place, 2);
+  begin_list(key_);
+  key_.append(owner.order);
+  end_list(key_);
+  const bool is_its_own_owner = owner_id.substr(resource_id_size) == claim.element;
+  key_.append(is_its_own_owner ? owner_id.substr(0, resource_id_size) : owner_id);
+  for (std::size_t place = rank_start; place < key_.size(); ++place) {
+    key_[place] = static_cast<char>(~key_[place]);
+  }
+
+  const Kind put = claim.has(claim::disputed) ? Kind::put_disputed_values : Kind::put_values;
+  emit(key_, {is_added ? put : Kind::drop_values, resource_of(owner_id), claim.element,
+              is_added ? properties : std::string_view()});
+}
+
+}  // namespace reknit

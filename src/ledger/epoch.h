@@ -1,0 +1,60 @@
+#pragma once
+
+#include <map>
+#include <string>
+
+#include "ledger/catalog.h"
+#include "ledger/deltas.h"
+#include "ledger/hidden.h"
+#include "ledger/intake.h"
+#include "ledger/outbox.h"
+#include "ledger/plan.h"
+#include "ledger/store.h"
+
+namespace reknit {
+
+// The value of a row that only marks its key.
+inline constexpr std::string_view marker = "1";
+
+// One step of the ledger while it is worked out. Nothing is stored until Ledger::commit().
+struct Epoch {
+  // `next_catalog` is the ledger's, brought up to the run's manifest.
+  Epoch(const Store& ledger_store, Catalog next_catalog, Scratch& run_scratch);
+
+  // Runs the stages below, in their order.
+  void work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe);
+
+  const Store& store;
+  Scratch& scratch;
+  Catalog catalog;
+  Writes writes;
+  OutboxWriter outbox;
+  Tally tally;
+  // False if at most the ranks of upserted values moved, which alone is not worth an epoch.
+  bool changes_owners = false;
+  // Set if the epoch starts from where the target was found, whatever was promised before.
+  std::optional<Checkpoint> target_checkpoint;
+
+  // From one stage to the next.
+  Deltas deltas;
+  Sorter waiting;
+  const HiddenVertices hidden_before;
+  HiddenVertices hidden_after;
+  std::map<std::string, ResourceId> hidden_or_shown;
+};
+
+// Admission: decides which owners change, and turns that into deltas.
+void merge_owners(Epoch& epoch, const EpochPlan& plan, Intake& intake, GraphProbe& probe);
+void keep_rejections(Epoch& epoch, const EpochPlan& plan, Intake& intake);
+// The fold: turns deltas into rows for the target, whatever the history.
+void fold_vertices(Epoch& epoch, const EpochPlan& plan, GraphProbe& probe);
+void settle_waiting_edges(Epoch& epoch, const EpochPlan& plan, Intake& intake);
+void fold_edges(Epoch& epoch);
+
+// The patch that turns one value into another. It repeats the properties that stay, so that it
+// also restores an element which someone has removed from the target.
+std::string patch_between(std::string_view before, std::string_view after);
+// Stands for a value that may have any of the type's properties, so that a patch names them all.
+std::string all_unknown(const ElementType& type, std::string_view known);
+
+}  // namespace reknit

@@ -1,0 +1,137 @@
+#include "ledger/ledger.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include "core/element.h"
+#include "core/hash.h"
+#include "ledger/probe_queue.h"
+#include "reknit/error.h"
+
+namespace reknit {
+namespace {
+
+constexpr std::string_view format_key = "format";
+constexpr std::string_view catalog_key = "catalog";
+
+std::string store_folder(const std::string& folder) {
+  return folder + "/ledger";
+}
+
+std::unique_ptr<File> take_lock(const std::string& folder) {
+  make_folder(folder);
+  auto lock = std::make_unique<File>(folder + "/lock");
+  if (!lock->try_lock()) {
+    throw Error(
+        ErrorKind::guard,
+        fmt::format("another run (process {}) holds the lock on {}", lock->read_all(), folder),
+        "one run writes a graph at a time; wait for it to end");
+  }
+  lock->truncate();
+  lock->write(0, std::to_string(::getpid()));
+  return lock;
+}
+
+}  // namespace
+
+bool Ledger::exists(const std::string& folder) {
+  return Store::exists(store_folder(folder));
+}
+
+Ledger::Ledger(const std::string& folder, Store::Access access, std::size_t memory_limit_bytes) {
+  if (access == Store::Access::write) {
+    lock_ = take_lock(folder);
+    make_folder(store_folder(folder));
+  }
+  store_ = std::make_unique<Store>(store_folder(folder), access, memory_limit_bytes);
+
+  const auto format = store_->get(Table::meta, format_key);
+  if (format && *format != std::to_string(format_version)) {
+    throw Error(ErrorKind::guard,
+                fmt::format("the ledger in {} has format {}, and this Reknit reads format {}",
+                            folder, *format, format_version),
+                "use the release of Reknit that wrote it, or a later one");
+  }
+  if (const auto packed = store_->get(Table::meta, catalog_key)) {
+    catalog_ = Catalog::unpack(*packed);
+  } else {
+    catalog_.ledger_id = random_id();
+  }
+}
+
+void Ledger::commit(Epoch& epoch, unsigned threads) {
+  if (has_undelivered_rows() && !epoch.target_checkpoint) {
+    throw Error(ErrorKind::internal, "an epoch began before the last was delivered");
+  }
+  Catalog& next = epoch.catalog;
+  const std::uint64_t rows = epoch.outbox.flush();
+  const bool reaches_target = rows > 0 || epoch.target_checkpoint ||
+                              pack_schema(next.schema) != pack_schema(catalog_.schema);
+  bool changes = reaches_target || epoch.changes_owners || next.resources != catalog_.resources;
+  for (const Table table :
+       {Table::reject, Table::missing, Table::hidden, Table::foreign, Table::unapplied}) {
+    changes = changes || epoch.writes.touches(table);
+  }
+  if (!changes) return;
+
+  if (epoch.target_checkpoint) next.delivered = *epoch.target_checkpoint;
+  if (reaches_target) {
+    next.promised = {next.ledger_id, next.epoch, rows};
+    next.promised_counts = epoch.tally.total();
+  }
+  epoch.writes.put(Table::meta, format_key, std::to_string(format_version));
+  save_catalog(epoch.writes, next, threads);
+}
+
+void Ledger::save_catalog(Writes& writes, Catalog catalog, unsigned threads) {
+  writes.put(Table::meta, catalog_key, catalog.pack());
+  store_->commit(writes, threads);
+  catalog_ = std::move(catalog);
+}
+
+void Ledger::mark_unapplied(std::string_view element, Operation operation, std::string_view reason,
+                            Scratch& scratch) {
+  if (store_->get(Table::unapplied, element)) return;
+  Writes writes(scratch);
+  writes.put(Table::unapplied, element,
+             std::string(1, static_cast<char>(operation)).append(reason));
+  store_->commit(writes, 1);
+}
+
+std::set<std::string, std::less<>> Ledger::unapplied() const {
+  std::set<std::string, std::less<>> elements;
+  Cursor rows = store_->cursor(Table::unapplied);
+  for (rows.seek({}); rows.valid(); rows.next()) elements.emplace(rows.key());
+  return elements;
+}
+
+std::uint64_t Ledger::finish_delivery(GraphProbe& probe, Scratch& scratch) {
+  Writes writes(scratch);
+  std::uint64_t kept = 0;
+  ProbeQueue<std::nullptr_t> released(
+      probe, catalog_.schema, [&](const std::string& vertex, std::nullptr_t, const auto& hash) {
+        if (!hash) return;
+        writes.put(Table::foreign, vertex, marker);
+        ++kept;
+      });
+  {
+    OutboxReader reader(*store_, catalog_.promised.epoch, Phase::release_vertices);
+    const TargetLimits limits;
+    for (Chunk chunk;
+         !(chunk = reader.next_chunk(limits.chunk_rows, limits.chunk_bytes)).empty();) {
+      for (const Batch& batch : chunk) {
+        for (const Row& row : batch.rows)
+          released.ask(make_element(batch.vertex_type(), row.key), {});
+      }
+    }
+  }
+  released.flush();
+
+  Catalog next = catalog_;
+  next.delivered = next.promised;
+  save_catalog(writes, std::move(next), 1);
+  store_->clear_outbox();
+  return kept;
+}
+
+}  // namespace reknit

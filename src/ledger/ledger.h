@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/file.h"
+#include "ledger/catalog.h"
+#include "ledger/epoch.h"
+#include "ledger/store.h"
+
+namespace reknit {
+
+// Reknit's durable state for one graph. It moves from epoch to epoch, each committed whole.
+class Ledger {
+ public:
+  static constexpr int format_version = 1;
+
+  static bool exists(const std::string& folder);
+  // A writer creates it if need be, and holds its lock. Any number of readers may join one writer.
+  Ledger(const std::string& folder, Store::Access access, std::size_t memory_limit_bytes);
+
+  const Catalog& catalog() const { return catalog_; }
+  const Store& store() const { return *store_; }
+
+  // Commits the epoch with its outbox, unless it changes nothing.
+  void commit(Epoch& epoch, unsigned threads);
+
+  bool has_undelivered_rows() const { return catalog_.delivered != catalog_.promised; }
+  // Notes an element that the target refused. Each later epoch sends it again.
+  void mark_unapplied(std::string_view element, Operation operation, std::string_view reason,
+                      Scratch& scratch);
+  std::set<std::string, std::less<>> unapplied() const;
+  // Call when the target is at the promised checkpoint. Returns how many released vertices it
+  // kept, which from now on count as someone else's.
+  std::uint64_t finish_delivery(GraphProbe& probe, Scratch& scratch);
+
+  // In order of resource and position.
+  void for_each_reject(Scratch& scratch, const std::function<void(const Reject&)>& visit) const;
+
+ private:
+  void save_catalog(Writes& writes, Catalog catalog, unsigned threads);
+
+  std::unique_ptr<File> lock_;
+  std::unique_ptr<Store> store_;
+  Catalog catalog_;
+};
+
+}  // namespace reknit

@@ -1,0 +1,311 @@
+#include <algorithm>
+#include <set>
+
+#include "core/element.h"
+#include "ledger/epoch.h"
+#include "ledger/probe_queue.h"
+#include "ledger/waiting.h"
+
+namespace reknit {
+namespace {
+
+// A run's records for one owner, folded.
+struct Group {
+  std::string id;
+  std::vector<RecordId> records;  // Those that are not invalid.
+  bool has_fault = false;
+  std::uint64_t line = 0;
+  std::string order;
+  std::string claims;
+};
+
+struct Recheck {
+  std::string expected_hash;
+  Group group;
+};
+
+// Walks the run's owners and the ledger's side by side, in order of id.
+class OwnerMerge {
+ public:
+  OwnerMerge(Epoch& epoch, const EpochPlan& plan, Intake& intake, GraphProbe& probe)
+      : epoch_(epoch),
+        schema_(epoch.catalog.schema),
+        plan_(plan),
+        intake_(intake),
+        probe_(probe),
+        records_(intake.records()),
+        digests_(epoch.store.cursor(Table::digest)),
+        owners_(epoch.store.cursor(Table::owner)),
+        missing_(epoch.store.cursor(Table::missing)),
+        external_vertices_(epoch.scratch),
+        rechecks_(probe, schema_, [this](const auto&, const Recheck& recheck, const auto& hash) {
+          if (hash != recheck.expected_hash) rewrite(recheck.group);
+        }) {}
+
+  void run() {
+    for (std::size_t index = 0; index < epoch_.catalog.resources.size(); ++index) {
+      const auto id = static_cast<ResourceId>(index);
+      const auto resource = std::find_if(plan_.resources.begin(), plan_.resources.end(),
+                                         [&](const ResourcePlan& plan) { return plan.id == id; });
+      if (resource != plan_.resources.end()) {
+        merge(*resource);
+      } else if (plan_.is_complete || epoch_.catalog[id].is_replaced) {
+        merge({.id = id, .ownership = Ownership::by_key, .prunes = true});
+        epoch_.catalog[id].is_replaced = true;
+      }
+    }
+    for (const Deletion& deletion : plan_.deletions) delete_vertex(deletion);
+    rechecks_.flush();
+    look_up_external_vertices();
+  }
+
+ private:
+  void merge(const ResourcePlan& resource) {
+    const std::string prefix = make_owner_id(resource.id);
+    held_vertices_.clear();
+    if (resource.prunes) digests_.seek(prefix);
+    while (records_.has_prefix(prefix)) {
+      read_group();
+      if (resource.prunes) prune_until(resource, group_.id);
+      std::optional<OwnerDigest> stored;
+      if (digests_.find(group_.id)) {
+        ByteReader in(digests_.value());
+        stored = OwnerDigest::take(in);
+        digests_.next();
+      }
+      if (group_.has_fault) {
+        mark(group_, Outcome::held);
+        if (resource.ownership == Ownership::element)
+          held_vertices_.insert(group_.id.substr(resource_id_size));
+      } else if (!group_.records.empty()) {
+        admit(resource, stored);
+      }
+    }
+    if (resource.prunes) prune_until(resource, after_prefix(prefix));
+  }
+
+  void read_group() {
+    group_.id.assign(StagedRecord::at(records_).owner);
+    group_.records.clear();
+    group_.has_fault = false;
+    group_.order.clear();
+    for (; records_.has_prefix(group_.id); records_.next()) {
+      const StagedRecord record = StagedRecord::at(records_);
+      group_.has_fault = group_.has_fault || record.part == StagedRecord::Part::fault;
+      if (record.part != StagedRecord::Part::content) continue;
+      group_.records.push_back(record.id);
+      if (record.order > group_.order) group_.order.assign(record.order);
+      if (group_.records.size() == 1) {
+        group_.line = record.line;
+        group_.claims.assign(record.claims);
+        continue;
+      }
+      if (group_.records.size() == 2) claim_set_.add_all(group_.claims);
+      claim_set_.add_all(record.claims);
+    }
+    if (group_.records.size() > 1) claim_set_.pack(group_.claims);
+  }
+
+  void admit(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored) {
+    Owner owner{.digest = {.mapping = resource.fingerprint, .place = resource.place},
+                .origin = intake_.origin_of(group_.records.front()),
+                .line = group_.line,
+                .order = group_.order,
+                .claims = group_.claims};
+    if (plan_.patches) {
+      patch(resource, stored, owner);
+    } else {
+      replace(resource, stored, owner);
+    }
+    if (plan_.rechecks && stored && resource.ownership == Ownership::exclusive) {
+      rechecks_.ask(make_element(*resource.owner_type, group_.id.substr(resource_id_size)),
+                    {stored->sync_hash(), group_});
+    }
+    if (missing_.find(group_.id)) ask_again_for_missing(epoch_, group_.id, missing_.value());
+    if (!epoch_.hidden_before.empty() || !plan_.external_types.empty()) notice_vertices();
+  }
+
+  void replace(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored,
+               Owner& owner) {
+    OwnerDigest& digest = owner.digest;
+    digest.content = digest_of(owner.claims, hash_of(owner.order));
+    if (resource.ownership == Ownership::exclusive) {
+      digest.hash_property = schema_[*resource.owner_type].sync_hash();
+    }
+    if (stored == digest) return;
+    if (!stored || stored->content != digest.content || stored->mapping != digest.mapping ||
+        stored->is_patched) {
+      mark(group_, Outcome::applied);
+    }
+    epoch_.changes_owners = true;
+    write(group_.id, stored ? stored_row(group_.id) : "", &owner);
+  }
+
+  void patch(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored, Owner& owner) {
+    const std::string_view old_row = stored ? stored_row(group_.id) : "";
+    const Owner old = Owner::from(old_row);
+    const std::string patched =
+        patch_claims(old.claims, owner.claims, resource.stands_alone ? 0 : epoch_.catalog.epoch);
+    std::string content;
+    claim_set_.add_all(patched);
+    claim_set_.pack(content);
+
+    owner.claims = patched;
+    if (owner.order.empty()) owner.order = old.order;
+    OwnerDigest& digest = owner.digest;
+    digest.content = digest_of(content, hash_of(owner.order));
+    digest.is_patched = resource.ownership == Ownership::exclusive || patched != content;
+    digest.is_adopted = plan_.adopts && (!stored || stored->is_adopted);
+    if (stored) digest.mapping = stored->mapping;
+    if (stored == digest && patched == old.claims) return;
+
+    const bool is_changed = !stored || stored->content != digest.content;
+    if (is_changed) mark(group_, Outcome::applied);
+    if (is_changed || stored->hash_property) epoch_.changes_owners = true;
+    write(group_.id, old_row, &owner);
+  }
+
+  void prune_until(const ResourcePlan& resource, std::string_view limit) {
+    for (; digests_.valid() && digests_.key() < limit; digests_.next()) {
+      const std::string_view id = digests_.key();
+      ByteReader in(digests_.value());
+      if (OwnerDigest::take(in).is_adopted && !plan_.collects_adopted) continue;
+      bool counts = true;
+      if (resource.ownership == Ownership::element) {
+        const std::string_view element = id.substr(resource_id_size);
+        if (is_edge_of_held_vertex(element)) continue;
+        counts = element_type(schema_, element).status == TypeStatus::current;
+      }
+      if (counts) ++epoch_.tally.pruned_owners[index_of(resource.id)];
+      epoch_.changes_owners = true;
+      write(id, stored_row(id), nullptr);
+    }
+  }
+
+  // The invalid record may have been about to move this edge.
+  bool is_edge_of_held_vertex(std::string_view element) const {
+    if (held_vertices_.empty() || !is_edge(element)) return false;
+    const EdgeEnds ends = ends_of(schema_, element);
+    return held_vertices_.contains(ends.source) || held_vertices_.contains(ends.target);
+  }
+
+  void delete_vertex(const Deletion& deletion) {
+    if (!deleted_vertices_.insert(deletion.vertex).second) return;
+    ResourceId credited{};
+    for (const ResourcePlan& resource : plan_.resources) {
+      const bool is_own_vertex = resource.owner_type == VertexTypeId{type_of(deletion.vertex)};
+      if (!is_own_vertex && resource.ownership != Ownership::element) continue;
+      const std::string id =
+          make_owner_id(resource.id, is_own_vertex ? key_of(deletion.vertex) : deletion.vertex);
+      if (const auto row = epoch_.store.get(Table::owner, id)) {
+        epoch_.changes_owners = true;
+        credited = resource.id;
+        write(id, *row, nullptr);
+      }
+    }
+    epoch_.hidden_after.add(deletion.vertex);
+    epoch_.deltas.add(deletion.is_in_target ? Delta::Kind::expel : Delta::Kind::touch,
+                      deletion.vertex, credited);
+  }
+
+  std::string_view stored_row(std::string_view id) {
+    if (!owners_.find(id)) throw_damaged();
+    return owners_.value();
+  }
+
+  // A null owner is retracted.
+  void write(std::string_view id, std::string_view old_row, const Owner* owner) {
+    row_.clear();
+    if (owner == nullptr) {
+      epoch_.writes.erase(Table::digest, id);
+      epoch_.writes.erase(Table::owner, id);
+    } else {
+      owner->digest.put(row_);
+      epoch_.writes.put(Table::digest, id, row_);
+      row_.clear();
+      owner->put(row_);
+      epoch_.writes.put(Table::owner, id, row_);
+    }
+    std::uint64_t& owners = epoch_.catalog[resource_of(id)].owners;
+    owners = owners + (row_.empty() ? 0 : 1) - (old_row.empty() ? 0 : 1);
+
+    const Owner before = Owner::from(old_row);
+    const Owner after = owner != nullptr ? *owner : Owner();
+    epoch_.deltas.diff(id, before, after, Deltas::Part::vertices);
+    if (awaits_any(before.claims) || awaits_any(after.claims)) {
+      post_changed_owner(epoch_, id, old_row, row_);
+    } else {
+      epoch_.deltas.diff(id, before, after, Deltas::Part::edges);
+    }
+  }
+
+  // A record that names a deleted vertex brings it back, even if the record has not changed.
+  void notice_vertices() {
+    for_each_claim(group_.claims, [&](const Claim& claim) {
+      if (is_edge(claim.element)) return;
+      if (epoch_.hidden_before.hides(schema_, claim.element)) {
+        epoch_.hidden_after.erase(claim.element);
+        epoch_.deltas.add(Delta::Kind::touch, claim.element, resource_of(group_.id));
+        mark(group_, Outcome::applied);
+      }
+      if (claim.has(claim::awaits) &&
+          plan_.external_types.contains(VertexTypeId{type_of(claim.element)})) {
+        external_vertices_.add(claim.element, make_owner_id(resource_of(group_.id)));
+      }
+    });
+  }
+
+  void look_up_external_vertices() {
+    ProbeQueue<ResourceId> queue(
+        probe_, schema_, [&](const std::string& vertex, ResourceId resource, const auto& hash) {
+          epoch_.deltas.add(hash ? Delta::Kind::found : Delta::Kind::not_found, vertex, resource);
+        });
+    std::string previous;
+    for (SortedReader vertices = external_vertices_.read(); vertices.valid(); vertices.next()) {
+      if (vertices.key() != previous) {
+        queue.ask(previous.assign(vertices.key()), resource_of(vertices.value()));
+      }
+    }
+    queue.flush();
+  }
+
+  void rewrite(const Group& group) {
+    mark(group, Outcome::applied);
+    for_each_claim(group.claims, [&](const Claim& claim) {
+      if (is_edge(claim.element) || claim.has(claim::creates | claim::declares)) {
+        epoch_.deltas.add(Delta::Kind::rewrite, claim.element, resource_of(group.id));
+      }
+    });
+  }
+
+  void mark(const Group& group, Outcome outcome) {
+    for (const RecordId record : group.records) intake_.mark(record, outcome);
+  }
+
+  Epoch& epoch_;
+  const Schema& schema_;
+  const EpochPlan& plan_;
+  Intake& intake_;
+  GraphProbe& probe_;
+
+  SortedReader records_;
+  Cursor digests_;
+  Cursor owners_;
+  Cursor missing_;
+  Sorter external_vertices_;
+  ProbeQueue<Recheck> rechecks_;
+
+  Group group_;
+  ClaimSet claim_set_;
+  std::string row_;
+  std::set<std::string> held_vertices_;
+  std::set<std::string> deleted_vertices_;
+};
+
+}  // namespace
+
+void merge_owners(Epoch& epoch, const EpochPlan& plan, Intake& intake, GraphProbe& probe) {
+  OwnerMerge(epoch, plan, intake, probe).run();
+}
+
+}  // namespace reknit

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/mapping.h"
+#include "ledger/catalog.h"
+#include "reknit/report.h"
+
+// What a run asks of the ledger, and what it is told in return.
+namespace reknit {
+
+struct ResourcePlan {
+  ResourceId id{};
+  Ownership ownership = Ownership::element;
+  std::optional<VertexTypeId> owner_type;  // Set if an owner's key is that of a vertex.
+  std::uint16_t place = 0;                 // In the manifest, from 1.
+  std::uint64_t fingerprint = 0;
+  // No two owners can give values to one of its elements, so upserts need no rank.
+  bool stands_alone = false;
+
+  bool is_read_whole = false;  // Whatever it rejected before and does not now is forgotten.
+  bool prunes = false;
+};
+
+struct Deletion {
+  std::string vertex;
+  bool is_in_target = false;
+};
+
+struct EpochPlan {
+  std::vector<ResourcePlan> resources;  // All that the manifest has.
+  std::set<VertexTypeId> external_types;
+  std::vector<Deletion> deletions;
+  bool patches = false;
+  bool rechecks = false;
+  bool retries = false;
+  bool adopts = false;
+  bool collects_adopted = false;
+  // Every resource is pruned, so what the manifest no longer has can go too.
+  bool is_complete = false;
+};
+
+// The little that the ledger must ask of the target. See Target for the contracts.
+class GraphProbe {
+ public:
+  virtual ~GraphProbe() = default;
+  virtual bool has_vertices(const Schema& schema, VertexTypeId type) = 0;
+  virtual std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,
+                                                       const std::vector<std::string>& keys) = 0;
+};
+
+inline constexpr std::size_t keys_per_probe = 2000;
+
+struct Tally {
+  std::vector<Counts> by_resource;
+  std::vector<std::uint64_t> pruned_owners;     // By resource.
+  std::vector<std::uint64_t> removed_vertices;  // By type.
+  std::vector<std::uint64_t> removed_edges;
+  std::uint64_t key_only_vertices = 0;
+  std::uint64_t disagreeing_vertices = 0;
+
+  Counts& operator[](ResourceId resource) { return by_resource[index_of(resource)]; }
+  Counts total() const;
+};
+
+}  // namespace reknit

@@ -1,0 +1,272 @@
+#include "ledger/store.h"
+
+#include <rocksdb/cache.h>
+#include <rocksdb/db.h>
+#include <rocksdb/sst_file_writer.h>
+#include <rocksdb/table.h>
+#include <rocksdb/write_batch.h>
+
+#include <chrono>
+#include <filesystem>
+#include <thread>
+
+#include "core/parallel.h"
+#include "reknit/error.h"
+
+namespace reknit {
+namespace {
+
+// Below this, one write to the log is quicker than making and ingesting files.
+constexpr std::uint64_t batch_bytes = 2 << 20;
+constexpr std::uint64_t file_bytes = 128 << 20;
+// Short runs end before RocksDB has compacted anything. At this many files, one waits for it.
+constexpr std::uint64_t most_level_zero_files = 12;
+// A reader can lose a race with the writer, which deletes files that it has compacted.
+constexpr int reader_attempts = 5;
+
+void check(const rocksdb::Status& status) {
+  if (status.ok()) return;
+  throw Error(ErrorKind::target, "the ledger failed: " + status.ToString(),
+              status.IsCorruption()
+                  ? "move the state folder aside, then run `load --take-over`"
+                  : "--state-dir and --staging-dir need writable folders with free space");
+}
+
+std::string stored_key(Table table, std::string_view key) {
+  return std::string(1, static_cast<char>(table)).append(key);
+}
+
+// Calls write(key, value) with the last change of each key, in order.
+template <typename Write>
+void for_each_change(Table table, Sorter& changes, const Write& write) {
+  std::string key(1, static_cast<char>(table));
+  std::string value;
+  for (SortedReader reader = changes.read(); reader.valid();) {
+    key.resize(1);
+    key.append(reader.key());
+    do {
+      value.assign(reader.value());
+      reader.next();
+    } while (reader.valid() && reader.key() == std::string_view(key).substr(1));
+    write(key, value);
+  }
+}
+
+rocksdb::Options make_options(std::size_t memory_limit_bytes) {
+  rocksdb::BlockBasedTableOptions tables;
+  tables.block_size = 8 << 10;
+  tables.block_cache = rocksdb::NewLRUCache(memory_limit_bytes / 16);
+  tables.checksum = rocksdb::kXXH3;
+
+  rocksdb::Options options;
+  options.create_if_missing = true;
+  options.create_missing_column_families = true;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
+  options.compression = rocksdb::kLZ4Compression;
+  options.level_compaction_dynamic_level_bytes = true;
+  options.write_buffer_size = std::clamp<std::size_t>(memory_limit_bytes / 32, 4 << 20, 64 << 20);
+  options.allow_fallocate = false;
+  options.max_file_opening_threads = 1;
+  options.info_log_level = rocksdb::WARN_LEVEL;
+  options.keep_log_file_num = 1;
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  return options;
+}
+
+}  // namespace
+
+struct Cursor::State {
+  Table table{};
+  std::string limit;
+  rocksdb::Slice limit_slice;
+  std::unique_ptr<rocksdb::Iterator> iterator;
+};
+
+Cursor::Cursor(std::unique_ptr<State> state) : state_(std::move(state)) {}
+Cursor::Cursor(Cursor&&) noexcept = default;
+Cursor::~Cursor() = default;
+
+void Cursor::seek(std::string_view key) {
+  constexpr int steps_cheaper_than_a_seek = 6;
+  for (int step = 0; has_started_ && step < steps_cheaper_than_a_seek; ++step) {
+    if (!is_valid_ || key_ >= key) return;
+    next();
+  }
+  has_started_ = true;
+  state_->iterator->Seek(stored_key(state_->table, key));
+  settle();
+}
+
+void Cursor::next() {
+  state_->iterator->Next();
+  settle();
+}
+
+void Cursor::settle() {
+  is_valid_ = state_->iterator->Valid();
+  if (is_valid_) {
+    key_ = state_->iterator->key().ToStringView().substr(1);
+  } else {
+    check(state_->iterator->status());
+  }
+}
+
+std::string_view Cursor::value() const {
+  return state_->iterator->value().ToStringView();
+}
+
+Writes::Writes(Scratch& scratch) : scratch_(scratch) {
+  for (auto& table : tables_) table = std::make_unique<Sorter>(scratch);
+}
+
+struct Store::State {
+  rocksdb::Options options;
+  std::unique_ptr<rocksdb::DB> db;
+  // The outbox is written once and dropped whole, so it is kept apart from the rest.
+  std::vector<rocksdb::ColumnFamilyHandle*> families;
+  bool is_writer = false;
+
+  rocksdb::ColumnFamilyHandle* family(Table table) const {
+    return families[table == Table::outbox ? 1 : 0];
+  }
+
+  std::uint64_t property(Table table, const std::string& name) const {
+    std::string text;
+    return db->GetProperty(family(table), name, &text) ? std::stoull(text) : 0;
+  }
+
+  std::vector<std::string> write_files(Table table, Sorter& changes, Scratch& scratch) const {
+    std::vector<std::string> paths;
+    rocksdb::SstFileWriter writer({}, options, family(table), /*invalidate_page_cache=*/false);
+    bool is_open = false;
+    for_each_change(table, changes, [&](const std::string& key, const std::string& value) {
+      if (!std::exchange(is_open, true))
+        check(writer.Open(paths.emplace_back(scratch.fresh_path())));
+      check(value.empty() ? writer.Delete(key) : writer.Put(key, value));
+      if (writer.FileSize() < file_bytes) return;
+      check(writer.Finish());
+      is_open = false;
+    });
+    if (is_open) check(writer.Finish());
+    return paths;
+  }
+};
+
+bool Store::exists(const std::string& folder) {
+  std::error_code ignored;
+  return std::filesystem::exists(folder + "/CURRENT", ignored);
+}
+
+Store::Store(const std::string& folder, Access access, std::size_t memory_limit_bytes)
+    : state_(std::make_unique<State>()) {
+  const rocksdb::Options& options = state_->options = make_options(memory_limit_bytes);
+  std::vector<rocksdb::ColumnFamilyDescriptor> families = {
+      {rocksdb::kDefaultColumnFamilyName, options}};
+  rocksdb::DB* db = nullptr;
+  rocksdb::Status status;
+  state_->is_writer = access == Access::write;
+  if (state_->is_writer) {
+    families.emplace_back("outbox", options);
+    status = rocksdb::DB::Open(options, folder, families, &state_->families, &db);
+  }
+  for (int attempt = 0; !state_->is_writer && db == nullptr && attempt < reader_attempts;
+       ++attempt) {
+    status = rocksdb::DB::OpenForReadOnly(options, folder, families, &state_->families, &db);
+  }
+  check(status);
+  state_->db.reset(db);
+}
+
+Store::~Store() {
+  for (const Table table : {Table::meta, Table::outbox}) {
+    const auto is_compacting = [&] {
+      return state_->property(table, "rocksdb.background-errors") == 0 &&
+             state_->property(table, "rocksdb.compaction-pending") +
+                     state_->property(table, "rocksdb.num-running-compactions") >
+                 0;
+    };
+    while (state_->is_writer &&
+           state_->property(table, "rocksdb.num-files-at-level0") >= most_level_zero_files &&
+           is_compacting()) {
+      std::this_thread::sleep_for(std::chrono::milliseconds(2));
+    }
+  }
+  for (rocksdb::ColumnFamilyHandle* family : state_->families) {
+    state_->db->DestroyColumnFamilyHandle(family).PermitUncheckedError();
+  }
+}
+
+std::optional<std::string> Store::get(Table table, std::string_view key) const {
+  std::string value;
+  const rocksdb::Status status =
+      state_->db->Get({}, state_->family(table), stored_key(table, key), &value);
+  if (status.IsNotFound()) return std::nullopt;
+  check(status);
+  return value;
+}
+
+Cursor Store::cursor(Table table) const {
+  auto cursor = std::make_unique<Cursor::State>();
+  cursor->table = table;
+  cursor->limit = after_prefix(stored_key(table, {}));
+  cursor->limit_slice = cursor->limit;
+  rocksdb::ReadOptions options;
+  options.iterate_upper_bound = &cursor->limit_slice;
+  options.fill_cache = false;
+  cursor->iterator.reset(state_->db->NewIterator(options, state_->family(table)));
+  return Cursor(std::move(cursor));
+}
+
+void Store::commit(Writes& writes, unsigned threads) {
+  std::vector<std::pair<std::uint64_t, Table>> tables;
+  std::uint64_t total_bytes = 0;
+  for (std::size_t index = 0; index < table_count; ++index) {
+    const auto table = static_cast<Table>(index);
+    total_bytes += tables.emplace_back(writes.of(table).size_bytes(), table).first;
+  }
+
+  if (total_bytes < batch_bytes) {
+    rocksdb::WriteBatch batch;
+    for (const auto& entry : tables) {
+      const Table table = entry.second;
+      rocksdb::ColumnFamilyHandle* family = state_->family(table);
+      for_each_change(table, writes.of(table), [&](const auto& key, const auto& value) {
+        check(value.empty() ? batch.Delete(family, key) : batch.Put(family, key, value));
+      });
+    }
+    rocksdb::WriteOptions options;
+    options.sync = true;
+    return check(state_->db->Write(options, &batch));
+  }
+
+  std::sort(tables.rbegin(), tables.rend());
+  std::array<std::vector<std::string>, table_count> files;
+  run_tasks(tables.size(), threads, [&](std::size_t task) {
+    const Table table = tables[task].second;
+    files.at(task) = state_->write_files(table, writes.of(table), writes.scratch_);
+    writes.of(table).clear();
+  });
+  std::vector<rocksdb::IngestExternalFileArg> ingestions(state_->families.size());
+  for (std::size_t task = 0; task < tables.size(); ++task) {
+    const Table table = tables[task].second;
+    rocksdb::IngestExternalFileArg& ingestion = ingestions[table == Table::outbox ? 1 : 0];
+    ingestion.column_family = state_->family(table);
+    ingestion.options.move_files = true;
+    ingestion.options.write_global_seqno = false;
+    for (const std::string& path : files.at(task)) ingestion.external_files.push_back(path);
+  }
+  std::erase_if(ingestions, [](const auto& ingestion) { return ingestion.external_files.empty(); });
+  check(state_->db->IngestExternalFiles(ingestions));
+}
+
+void Store::clear_outbox() {
+  rocksdb::ColumnFamilyHandle* family = state_->family(Table::outbox);
+  const std::string first = stored_key(Table::outbox, {});
+  check(state_->db->DeleteRange({}, family, first, after_prefix(first)));
+  if (state_->property(Table::outbox, "rocksdb.live-sst-files-size") > batch_bytes / 8) {
+    check(state_->db->CompactRange({}, family, nullptr, nullptr));
+  }
+}
+
+}  // namespace reknit

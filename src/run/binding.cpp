@@ -1,0 +1,101 @@
+#include "run/binding.h"
+
+#include <algorithm>
+#include <map>
+
+#include "core/element.h"
+
+namespace reknit {
+namespace {
+
+// Calls visit(type's prefix, whether one owner alone can say it) for each step that gives values.
+template <typename Visit>
+void for_each_valued_step(const Pipeline& pipeline, const Schema& schema, const Visit& visit) {
+  const bool owns_each_element = pipeline.ownership == Ownership::element;
+  for_each_level(pipeline.root, [&](const LevelProgram& level) {
+    for (const VertexProgram& vertex : level.vertices) {
+      const bool gives_values =
+          vertex.stance != Stance::looks_up && vertex.stance != Stance::mentions &&
+          std::any_of(vertex.feeds.begin(), vertex.feeds.end(),
+                      [&](const Feed& feed) { return !schema[vertex.type].is_key(feed.property); });
+      if (gives_values)
+        visit(make_element(vertex.type), owns_each_element || vertex.gives_owner_key);
+    }
+    for (const EdgeProgram& edge : level.edges) {
+      if (!edge.feeds.empty()) visit(make_element(edge.type), owns_each_element);
+    }
+  });
+}
+
+bool stands_alone(const Pipeline& pipeline, const std::vector<Pipeline>& all,
+                  const Schema& schema) {
+  std::set<std::string> types;
+  bool is_alone = true;
+  for_each_valued_step(pipeline, schema, [&](const std::string& type, bool has_one_owner) {
+    types.insert(type);
+    is_alone = is_alone && has_one_owner;
+  });
+  for (const Pipeline& other : all) {
+    if (&other == &pipeline) continue;
+    for_each_valued_step(other, schema, [&](const std::string& type, bool) {
+      is_alone = is_alone && !types.contains(type);
+    });
+  }
+  return is_alone;
+}
+
+}  // namespace
+
+Binding::Binding(const ManifestDocument& manifest, Catalog stored, bool rebuilds)
+    : catalog(std::move(stored)) {
+  catalog.follow_schema(manifest.schema, rebuilds);
+  const Schema& schema = catalog.schema;
+  for (const Resource& resource : manifest.resources) {
+    pipelines.push_back(compile(resource, manifest.resources, schema));
+  }
+  for (std::size_t index = 0; index < pipelines.size(); ++index) {
+    const Resource& resource = manifest.resources[index];
+    const Pipeline& pipeline = pipelines[index];
+    plan.resources.push_back(
+        {.id = catalog.follow_resource(resource.name, pipeline.owner_signature(schema), rebuilds),
+         .ownership = resource.ownership,
+         .owner_type = pipeline.owner_type,
+         .place = static_cast<std::uint16_t>(index + 1),
+         .fingerprint = resource.fingerprint,
+         .stands_alone = stands_alone(pipeline, pipelines, schema)});
+  }
+  if (const auto adopted = catalog.find_resource(adopted_resource_name)) {
+    plan.resources.push_back({.id = *adopted, .stands_alone = true});
+  }
+  for (const std::string& type : manifest.external_types) {
+    plan.external_types.insert(schema.find_vertex(type).value());
+  }
+}
+
+Charges Binding::charges(const Catalog& of) const {
+  Charges charges{std::vector<Charge>(catalog.schema.vertices.size()),
+                  std::vector<Charge>(catalog.schema.edges.size())};
+  const auto raise = [](Charge& charge, Charge least) { charge = std::max(charge, least); };
+  for (std::size_t type = 0; type < of.vertex_totals.size(); ++type) {
+    const VertexTotals& totals = of.vertex_totals[type];
+    if (totals.in_graph > 0)
+      charges.vertices[type] = totals.recorded > 0 ? Charge::values : Charge::keys;
+  }
+  for (std::size_t type = 0; type < of.edge_totals.size(); ++type) {
+    if (of.edge_totals[type] > 0) charges.edges[type] = Charge::values;
+  }
+  for (const Pipeline& pipeline : pipelines) {
+    for_each_level(pipeline.root, [&](const LevelProgram& level) {
+      for (const VertexProgram& vertex : level.vertices) {
+        if (vertex.stance == Stance::looks_up) continue;
+        raise(charges.vertices[index_of(vertex.type)],
+              vertex.stance == Stance::declares ? Charge::values : Charge::keys);
+      }
+      for (const EdgeProgram& edge : level.edges)
+        charges.edges[index_of(edge.type)] = Charge::values;
+    });
+  }
+  return charges;
+}
+
+}  // namespace reknit

@@ -1,0 +1,146 @@
+#include "run/courier.h"
+
+#include <algorithm>
+
+#include "core/element.h"
+#include "core/properties.h"
+
+namespace reknit {
+namespace {
+
+std::size_t rows_in(const Chunk& chunk) {
+  std::size_t rows = 0;
+  for (const Batch& batch : chunk) rows += batch.rows.size();
+  return rows;
+}
+
+Chunk slice(const Chunk& chunk, std::size_t skipped, std::size_t count) {
+  Chunk part;
+  for (const Batch& batch : chunk) {
+    const std::size_t first = std::min(skipped, batch.rows.size());
+    const std::size_t taken = std::min(count, batch.rows.size() - first);
+    const Row* rows = batch.rows.data() + first;
+    if (taken > 0) part.push_back({batch.operation, batch.type, {rows, rows + taken}});
+    skipped -= first;
+    count -= taken;
+  }
+  return part;
+}
+
+}  // namespace
+
+std::optional<std::uint64_t> rows_landed(const Catalog& catalog, const Checkpoint& checkpoint) {
+  const Checkpoint& promised = catalog.promised;
+  if (checkpoint == promised) return promised.rows;
+  if (catalog.delivered == promised) return std::nullopt;
+  if (checkpoint == catalog.delivered) return 0;
+  if (checkpoint.ledger == promised.ledger && checkpoint.epoch == promised.epoch)
+    return checkpoint.rows;
+  return std::nullopt;
+}
+
+bool Courier::deliver() {
+  for (const std::string& element : ledger_.unapplied()) note_failed(element);
+  bool is_delivered = false;
+  link_.persist([&] { is_delivered = send_from_checkpoint(); });
+  return is_delivered;
+}
+
+bool Courier::send_from_checkpoint() {
+  const Catalog& catalog = ledger_.catalog();
+  Target& target = link_.target();
+  at_ = target.checkpoint();
+  const auto landed = rows_landed(catalog, at_);
+  if (!landed) return false;
+  landed_ = *landed;
+
+  OutboxReader outbox(ledger_.store(), catalog.promised.epoch, landed_);
+  const auto send_next = [&] {
+    journal_.progress(landed_, catalog.promised.rows, Observer::Unit::rows);
+    const Chunk chunk = outbox.next_chunk(limits_.chunk_rows, limits_.chunk_bytes);
+    if (chunk.empty()) throw_damaged();
+    send(chunk);
+  };
+  while (outbox.is_retiring()) send_next();
+  target.prepare(catalog.schema);
+  while (landed_ < catalog.promised.rows) send_next();
+  if (at_ != catalog.promised) apply({}, 0);
+  target.finish(catalog.schema);
+  return true;
+}
+
+// Halves what the target refuses until one row is to blame, so that no value blocks the rest.
+void Courier::send(const Chunk& chunk) {
+  const std::uint64_t start = landed_;
+  const std::size_t total = rows_in(chunk);
+  for (std::size_t size = total; landed_ < start + total;) {
+    const std::uint64_t before = landed_;
+    size = std::min<std::size_t>(size, start + total - landed_);
+    const Chunk part = size == total ? Chunk() : slice(chunk, landed_ - start, size);
+    try {
+      withhold_hashes_of_failed_owners(size == total ? chunk : part);
+      apply(size == total ? chunk : part, size);
+      size *= 2;
+    } catch (const ContentRefused& refusal) {
+      at_ = link_.target().checkpoint();
+      const auto landed = rows_landed(ledger_.catalog(), at_);
+      if (!landed || *landed < before)
+        throw Error(ErrorKind::transient, "the checkpoint has moved back");
+      landed_ = *landed;
+      if (size == 1 && landed_ == before)
+        set_aside(slice(chunk, before - start, 1)[0], refusal.what());
+      size = (size + 1) / 2;
+    }
+  }
+}
+
+void Courier::apply(const Chunk& chunk, std::size_t rows) {
+  const Catalog& catalog = ledger_.catalog();
+  const Checkpoint to{catalog.promised.ledger, catalog.promised.epoch, landed_ + rows};
+  try {
+    link_.target().apply(catalog.schema, chunk, at_, to);
+  } catch (const Error& error) {
+    // A chunk of ours whose reply was lost may have landed late. A fresh look will tell.
+    if (error.kind() == ErrorKind::guard) throw Error(ErrorKind::transient, error.what());
+    throw;
+  }
+  at_ = to;
+  landed_ = to.rows;
+  link_.note_progress();
+}
+
+void Courier::withhold_hashes_of_failed_owners(const Chunk& chunk) const {
+  if (failed_vertices_.empty()) return;
+  for (const Batch& batch : chunk) {
+    if (batch.operation != Operation::merge_vertices) continue;
+    const auto hash_property = ledger_.catalog().schema[batch.vertex_type()].sync_hash();
+    for (const Row& row : batch.rows) {
+      const PropertyReader first(row.patch);
+      if (first.valid() && first.id() == hash_property &&
+          kind_of(first.value()) == ValueKind::text &&
+          failed_vertices_.contains(make_element(batch.vertex_type(), row.key))) {
+        throw ContentRefused("its sync_hash is withheld until all its edges are written");
+      }
+    }
+  }
+}
+
+void Courier::set_aside(const Batch& batch, const std::string& reason) {
+  const std::string_view key = batch.rows.front().key;
+  const std::string element = is_on_edges(batch.operation) ? make_element(batch.edge_type(), key)
+                                                           : make_element(batch.vertex_type(), key);
+  ledger_.mark_unapplied(element, batch.operation, reason, scratch_);
+  note_failed(element);
+  apply({}, 1);
+}
+
+void Courier::note_failed(std::string_view element) {
+  if (!is_edge(element)) {
+    failed_vertices_.emplace(element);
+    return;
+  }
+  EdgeEnds ends = ends_of(ledger_.catalog().schema, element);
+  failed_vertices_.insert({std::move(ends.source), std::move(ends.target)});
+}
+
+}  // namespace reknit

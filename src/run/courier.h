@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <set>
+#include <string>
+
+#include "ledger/ledger.h"
+#include "run/journal.h"
+#include "run/link.h"
+
+namespace reknit {
+
+// How many of the promised epoch's rows a target at this checkpoint has. Nothing if the outbox
+// cannot bring it up.
+std::optional<std::uint64_t> rows_landed(const Catalog& catalog, const Checkpoint& checkpoint);
+
+// Takes the outbox to the target, exactly once: each chunk moves the checkpoint with its rows.
+class Courier {
+ public:
+  Courier(Ledger& ledger, Link& link, const TargetLimits& limits, Scratch& scratch,
+          Journal& journal)
+      : ledger_(ledger), link_(link), limits_(limits), scratch_(scratch), journal_(journal) {}
+
+  // Returns false if the target's checkpoint turns out to be one that the outbox cannot follow.
+  bool deliver();
+
+ private:
+  bool send_from_checkpoint();
+  void send(const Chunk& chunk);
+  void apply(const Chunk& chunk, std::size_t rows);
+  void withhold_hashes_of_failed_owners(const Chunk& chunk) const;
+  void set_aside(const Batch& batch, const std::string& reason);
+  void note_failed(std::string_view element);
+
+  Ledger& ledger_;
+  Link& link_;
+  const TargetLimits& limits_;
+  Scratch& scratch_;
+  Journal& journal_;
+
+  Checkpoint at_;
+  std::uint64_t landed_ = 0;
+  std::set<std::string, std::less<>> failed_vertices_;
+};
+
+}  // namespace reknit

@@ -1,0 +1,104 @@
+#include "run/inputs.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cast/pipeline.h"
+#include "core/text.h"
+#include "reknit/error.h"
+#include "source/file/file_source.h"
+
+namespace reknit {
+namespace {
+
+bool contains(const std::vector<std::string>& names, const std::string& name) {
+  return std::find(names.begin(), names.end(), name) != names.end();
+}
+
+std::vector<std::string> given_files(const RunOptions& run, const std::string& resource) {
+  std::vector<std::string> paths;
+  for (const auto& [name, path] : run.inputs) {
+    if (name == resource) paths.push_back(path);
+  }
+  return paths;
+}
+
+void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
+  std::vector<std::string> known;
+  for (const Resource& resource : manifest.resources) known.push_back(resource.name);
+  std::vector<std::string> named = run.resources;
+  for (const auto& input : run.inputs) named.push_back(input.first);
+  for (const std::string& name : named) {
+    if (contains(known, name)) continue;
+    throw Error(ErrorKind::manifest, fmt::format("the manifest has no resource '{}'", name),
+                did_you_mean(name, known));
+  }
+  if (known.empty()) {
+    throw Error(ErrorKind::manifest, "the manifest has no resources, so there is nothing to read",
+                "add them under ingestion_model.resources");
+  }
+  if ((run.rebuild && run.mode != Mode::load) ||
+      ((run.prune || run.recheck) && run.mode != Mode::sync)) {
+    throw Error(ErrorKind::manifest,
+                "only a load can rebuild, and only a sync can prune or recheck");
+  }
+  if (run.rebuild && !run.resources.empty()) {
+    throw Error(ErrorKind::manifest,
+                "--rebuild reads every resource, so it cannot take --resource");
+  }
+}
+
+}  // namespace
+
+std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, const RunOptions& run) {
+  check_flags(manifest, run);
+  std::vector<std::size_t> chosen;
+  std::string refusals;
+  for (std::size_t index = 0; index < manifest.resources.size(); ++index) {
+    const std::string& name = manifest.resources[index].name;
+    if (!run.resources.empty() && !contains(run.resources, name)) continue;
+    chosen.push_back(index);
+    const auto refuse_for = [&](const std::vector<ManifestDocument::Obstacle>& obstacles) {
+      for (const auto& obstacle : obstacles) {
+        if (obstacle.resource == name)
+          refusals += (refusals.empty() ? "" : "\n") + obstacle.message;
+      }
+    };
+    if (run.mode == Mode::sync) refuse_for(manifest.against_sync);
+    if (run.mode != Mode::upsert) refuse_for(manifest.against_load);
+    if (run.input_dir.empty() && given_files(run, name).empty()) refuse_for(manifest.unfed);
+  }
+  if (!refusals.empty()) throw Error(ErrorKind::manifest, refusals);
+  return chosen;
+}
+
+std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOptions& run,
+                               const std::vector<std::size_t>& resources, const Warn& warn) {
+  std::vector<Input> inputs;
+  for (const std::size_t index : resources) {
+    const Resource& resource = manifest.resources[index];
+    const MappedFields fields = compile(resource, manifest.resources, manifest.schema)
+                                    .mapped_fields(manifest.schema, run.mode == Mode::upsert);
+    std::vector<const FileConnector*> connectors;
+    for (const FileConnector& connector : manifest.connectors) {
+      if (contains(connector.resources, resource.name)) connectors.push_back(&connector);
+    }
+    std::vector<std::string> paths = given_files(run, resource.name);
+    if (paths.empty() && !run.input_dir.empty()) {
+      paths.push_back(file_named_after(resource.name, run.input_dir));
+    }
+    if (!paths.empty()) {
+      const FileOptions options = connectors.empty() ? FileOptions() : connectors.front()->options;
+      inputs.push_back({index, open_files(std::move(paths), options, fields, warn)});
+      continue;
+    }
+    for (const FileConnector* connector : connectors) {
+      inputs.push_back(
+          {index, open_files(matching_files(*connector), connector->options, fields, warn)});
+    }
+  }
+  return inputs;
+}
+
+}  // namespace reknit

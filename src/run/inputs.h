@@ -1,0 +1,24 @@
+#pragma once
+
+#include <memory>
+#include <vector>
+
+#include "manifest/document.h"
+#include "reknit/options.h"
+#include "source/source.h"
+
+namespace reknit {
+
+struct Input {
+  std::size_t resource = 0;  // Its place in the manifest, from 0.
+  std::unique_ptr<Source> source;
+};
+
+// The resources that the run reads. Refuses, before anything is read, a run that cannot work.
+std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, const RunOptions& run);
+
+// In source order.
+std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOptions& run,
+                               const std::vector<std::size_t>& resources, const Warn& warn);
+
+}  // namespace reknit

@@ -1,0 +1,95 @@
+// The commands that show the graph and the ledger.
+
+#include <fmt/core.h>
+
+#include "core/element.h"
+#include "core/element_json.h"
+#include "reknit/graph.h"
+#include "run/viewer.h"
+#include "run/writer.h"
+
+namespace reknit {
+namespace {
+
+// Returns whether it is a difference that users care about.
+bool tell(const Schema& schema, const Difference& difference, const LineSink& sink) {
+  using Kind = Difference::Kind;
+  if (difference.kind == Kind::stale_hash || difference.kind == Kind::stranger) return false;
+  const bool is_extra = difference.kind == Kind::extra || difference.kind == Kind::doubled;
+  const ElementType& type = element_type(schema, difference.element);
+  std::string line;
+  JsonObject object(line);
+  object.text("difference", is_extra                           ? "extra"
+                            : difference.kind == Kind::missing ? "missing"
+                                                               : "different");
+  put_element_fields(object, schema, difference.element,
+                     name_properties(type, is_extra ? difference.found : difference.expected));
+  if (difference.kind == Kind::different) {
+    put_properties(object.field("found"), name_properties(type, difference.found));
+  }
+  object.close();
+  sink(line);
+  return true;
+}
+
+}  // namespace
+
+void Graph::dump(const LineSink& line, int digits) const {
+  Viewer viewer(manifest_.document(), options_);
+  const Schema& schema = viewer.schema();
+  Sorter lines(viewer.staging.scratch());
+  viewer.journal.begin("scan");
+  std::string entry;
+  viewer.link.scan(
+      schema, [&] { lines.clear(); },
+      [&](std::string_view element, const NamedValues& properties) {
+        entry.assign(1, element.front());  // Its mark puts vertices before edges.
+        JsonObject object(entry);
+        put_element_fields(object, schema, element, properties, digits);
+        object.close();
+        lines.add(entry, {});
+      });
+  for (SortedReader sorted = lines.read(); sorted.valid(); sorted.next())
+    line(sorted.key().substr(1));
+}
+
+void Graph::rejects(const std::function<void(const Reject&)>& visit) const {
+  Viewer viewer(manifest_.document(), options_);
+  if (viewer.ledger) viewer.ledger->for_each_reject(viewer.staging.scratch(), visit);
+}
+
+std::uint64_t Graph::verify(const LineSink& difference) const {
+  Viewer viewer(manifest_.document(), options_);
+  if (!viewer.ledger) {
+    throw Error(ErrorKind::guard,
+                fmt::format("there is no ledger in {} to compare with", viewer.place.state_dir),
+                "run `load` first, or name the state folder with --state-dir");
+  }
+  const Catalog& catalog = viewer.ledger->catalog();
+  viewer.journal.begin("scan");
+  if (viewer.link.checkpoint() != catalog.promised) {
+    viewer.journal.note(
+        "the target's checkpoint is not the ledger's: a run is under way or was stopped, or the "
+        "target was changed");
+  }
+  TargetCopy copy(viewer.staging.scratch());
+  viewer.link.copy(catalog.schema, copy);
+  const Charges charges = Binding(manifest_.document(), catalog, false).charges(catalog);
+  std::uint64_t count = 0;
+  Comparison{viewer.ledger->store(), catalog, charges, viewer.place.target->limits().float_digits}
+      .run(copy, [&](const Difference& found) {
+        count += tell(catalog.schema, found, difference) ? 1 : 0;
+      });
+  return count;
+}
+
+Report Graph::repair(const LineSink& difference) {
+  Journal journal(options_.observer);
+  journal.begin("open");
+  Writer writer(manifest_.document(), options_, Place(manifest_.document(), options_), journal);
+  writer.repair(
+      [&](const Schema& schema, const Difference& found) { tell(schema, found, difference); });
+  return writer.finish();
+}
+
+}  // namespace reknit

@@ -1,0 +1,83 @@
+#include "run/link.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "core/element.h"
+
+namespace reknit {
+
+void Link::persist(const std::function<void()>& attempt) {
+  // A target that has never answered is more likely misnamed than restarting.
+  constexpr Seconds patience_with_a_stranger{1};
+  constexpr Seconds shortest_pause{0.02};
+  constexpr Seconds longest_pause{2};
+  while (true) {
+    try {
+      attempt();
+      return note_progress();
+    } catch (const Error& error) {
+      if (error.kind() != ErrorKind::transient) throw;
+      const auto now = std::chrono::steady_clock::now();
+      const std::string_view message = error.what();
+      if (!first_failure_ && has_answered_) {
+        journal_.note(std::string(message.substr(0, message.find('\n'))) + "; trying again");
+      }
+      first_failure_ = first_failure_.value_or(now);
+      const Seconds waited = now - *first_failure_;
+      if (waited >= (has_answered_ ? patience_ : std::min(patience_, patience_with_a_stranger))) {
+        throw Error(ErrorKind::target, error.what());
+      }
+      std::this_thread::sleep_for(std::clamp(waited / 2, shortest_pause, longest_pause));
+    }
+  }
+}
+
+void Link::note_progress() {
+  has_answered_ = true;
+  first_failure_.reset();
+}
+
+Checkpoint Link::checkpoint() {
+  Checkpoint found;
+  persist([&] { found = target_.checkpoint(); });
+  return found;
+}
+
+bool Link::has_vertices(const Schema& schema, VertexTypeId type) {
+  bool has = false;
+  persist([&] { has = target_.has_vertices(schema, type); });
+  return has;
+}
+
+std::vector<std::optional<std::string>> Link::find(const Schema& schema, VertexTypeId type,
+                                                   const std::vector<std::string>& keys) {
+  std::vector<std::optional<std::string>> hashes;
+  persist([&] { hashes = target_.find(schema, type, keys); });
+  return hashes;
+}
+
+void Link::scan(const Schema& schema, const std::function<void()>& restart,
+                const std::function<void(std::string_view, const NamedValues&)>& visit) {
+  constexpr std::uint64_t elements_per_update = 10'000;
+  persist([&] {
+    restart();
+    std::uint64_t count = 0;
+    for_each_type(schema, [&](auto type) {
+      target_.scan(schema, type, [&](const StoredElement& element) {
+        visit(make_element(type, element.key), element.properties);
+        if (++count % elements_per_update == 0) journal_.progress(count, 0, Observer::Unit::rows);
+      });
+    });
+  });
+}
+
+void Link::copy(const Schema& schema, TargetCopy& into) {
+  scan(
+      schema, [&] { into.clear(); },
+      [&](std::string_view element, const NamedValues& properties) {
+        into.add(schema, element, properties);
+      });
+}
+
+}  // namespace reknit

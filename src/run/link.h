@@ -1,0 +1,47 @@
+#pragma once
+
+#include <chrono>
+#include <functional>
+#include <optional>
+
+#include "ledger/compare.h"
+#include "ledger/plan.h"
+#include "run/journal.h"
+#include "target/target.h"
+
+namespace reknit {
+
+// The way to the target, and the one place that tries again after a transient failure.
+class Link final : public GraphProbe {
+ public:
+  Link(Target& target, double retry_seconds, Journal& journal)
+      : target_(target), patience_(retry_seconds), journal_(journal) {}
+
+  Target& target() { return target_; }
+
+  // Calls the attempt until it returns, waiting longer after each failure. When patience runs out,
+  // the last failure becomes a `target` error.
+  void persist(const std::function<void()>& attempt);
+  // Renews the patience.
+  void note_progress();
+
+  Checkpoint checkpoint();
+  bool has_vertices(const Schema& schema, VertexTypeId type) override;
+  std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,
+                                               const std::vector<std::string>& keys) override;
+  // Visits each element of each type. After a failure it calls `restart` and begins again.
+  void scan(const Schema& schema, const std::function<void()>& restart,
+            const std::function<void(std::string_view element, const NamedValues&)>& visit);
+  void copy(const Schema& schema, TargetCopy& into);
+
+ private:
+  using Seconds = std::chrono::duration<double>;
+
+  Target& target_;
+  Seconds patience_;
+  Journal& journal_;
+  bool has_answered_ = false;
+  std::optional<std::chrono::steady_clock::time_point> first_failure_;
+};
+
+}  // namespace reknit

@@ -1,0 +1,54 @@
+#include "reknit/manifest.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.h"
+#include "manifest/document.h"
+
+namespace reknit {
+
+Manifest::Manifest(ManifestDocument document)
+    : document_(std::make_shared<const ManifestDocument>(std::move(document))) {}
+
+Manifest Manifest::read(const std::string& path) {
+  return Manifest(read_manifest(path));
+}
+
+Manifest Manifest::parse(const std::string& text, const std::string& path) {
+  return Manifest(parse_manifest(text, path));
+}
+
+std::string Manifest::lift_for_sync(const std::string& path) {
+  return reknit::lift_for_sync(path);
+}
+
+const std::string& Manifest::name() const {
+  return document_->name;
+}
+
+std::string Manifest::summary() const {
+  return fmt::format("{}, {}, {}", counted(document_->schema.vertices.size(), "vertex type"),
+                     counted(document_->schema.edges.size(), "edge type"),
+                     counted(document_->resources.size(), "resource"));
+}
+
+const std::vector<std::string>& Manifest::warnings() const {
+  return document_->warnings;
+}
+
+std::vector<std::string> Manifest::obstacles() const {
+  std::vector<std::string> messages;
+  // A manifest with no `sync` block at all is not meant for a sync.
+  const bool is_for_sync = std::any_of(
+      document_->resources.begin(), document_->resources.end(),
+      [](const Resource& resource) { return resource.ownership != Ownership::element; });
+  for (const auto* list : {&document_->against_sync, &document_->against_load, &document_->unfed}) {
+    if (list == &document_->against_sync && !is_for_sync) continue;
+    for (const ManifestDocument::Obstacle& obstacle : *list) messages.push_back(obstacle.message);
+  }
+  return messages;
+}
+
+}  // namespace reknit

@@ -1,0 +1,138 @@
+#include "run/reader.h"
+
+#include <fmt/core.h>
+
+#include <mutex>
+#include <optional>
+#include <utility>
+
+#include "cast/caster.h"
+#include "core/parallel.h"
+#include "reknit/error.h"
+
+namespace reknit {
+namespace {
+
+struct Job {
+  std::unique_ptr<Block> block;
+  std::size_t resource = 0;
+  Intake::Block* staged = nullptr;
+};
+
+// Hands out blocks in source order, to one thread at a time.
+class Dispatcher {
+ public:
+  Dispatcher(std::vector<Input>& inputs, const Binding& binding, Intake& intake, Journal& journal)
+      : inputs_(inputs), binding_(binding), intake_(intake), journal_(journal) {
+    for (const Input& input : inputs) total_bytes_ += input.source->size_bytes();
+  }
+
+  std::optional<Job> next() {
+    const std::lock_guard lock(mutex_);
+    // Stopped until this call succeeds, so that no other thread reads on from a failed source.
+    const std::size_t first = std::exchange(current_, inputs_.size());
+    for (std::size_t index = first; index < inputs_.size(); ++index) {
+      Job job{inputs_[index].source->next_block(), inputs_[index].resource};
+      if (!job.block) continue;
+      job.staged = &intake_.add_block(binding_.plan.resources[job.resource].id, job.block->origin);
+      journal_.progress(read_bytes_ += job.block->source_bytes, total_bytes_,
+                        Observer::Unit::bytes);
+      current_ = index;
+      return job;
+    }
+    return std::nullopt;
+  }
+
+  void stop() {
+    const std::lock_guard lock(mutex_);
+    current_ = inputs_.size();
+  }
+
+  void take_notices(const CastNotices& more) {
+    const std::lock_guard lock(mutex_);
+    notices_.merge(more);
+  }
+  const CastNotices& notices() const { return notices_; }
+
+ private:
+  std::vector<Input>& inputs_;
+  const Binding& binding_;
+  Intake& intake_;
+  Journal& journal_;
+  std::mutex mutex_;
+  std::size_t current_ = 0;
+  std::uint64_t read_bytes_ = 0;
+  std::uint64_t total_bytes_ = 0;
+  CastNotices notices_;
+};
+
+class Worker final : public RecordSink {
+ public:
+  Worker(const Binding& binding, const ReadOptions& options, Intake& intake)
+      : binding_(binding), options_(options), writer_(intake, binding.catalog.schema) {}
+
+  void work(Dispatcher& dispatcher) {
+    while (std::optional<Job> job = dispatcher.next()) {
+      if (!caster_ || job->resource != job_.resource) {
+        if (caster_) dispatcher.take_notices(caster_->notices());
+        caster_.emplace(binding_.pipelines[job->resource], binding_.catalog.schema,
+                        options_.limits);
+      }
+      job_ = std::move(*job);
+      job_.block->parse(*this);
+    }
+    if (caster_) dispatcher.take_notices(caster_->notices());
+    writer_.flush();
+  }
+
+  void accept(const Record& record) override {
+    const CastRecord& cast = caster_->cast(record);
+    if (options_.is_sync && caster_->unowned_type_written()) refuse_unowned(record.line);
+    add(record.line, cast);
+  }
+
+  void reject(std::uint64_t line, const Rejection& rejection) override {
+    add(line, {.rejection = rejection, .has_unreadable_key = true});
+  }
+
+ private:
+  void add(std::uint64_t line, const CastRecord& cast) {
+    writer_.add(*job_.staged, binding_.pipelines[job_.resource].ownership, line, cast);
+  }
+
+  [[noreturn]] void refuse_unowned(std::uint64_t line) const {
+    throw Error(
+        ErrorKind::manifest,
+        fmt::format("{}:{}: a sync of '{}' would set properties of {}, which no resource owns",
+                    job_.staged->origin, line, binding_.catalog[job_.staged->resource].name,
+                    binding_.catalog.schema[*caster_->unowned_type_written()].name),
+        "give the resource `sync: {key: [...]}`, which owns all that its records say; or run "
+        "`load`");
+  }
+
+  const Binding& binding_;
+  const ReadOptions& options_;
+  Intake::Writer writer_;
+  std::optional<Caster> caster_;
+  Job job_;
+};
+
+}  // namespace
+
+void read_inputs(std::vector<Input>& inputs, const Binding& binding, const ReadOptions& options,
+                 Intake& intake, Journal& journal) {
+  Dispatcher dispatcher(inputs, binding, intake, journal);
+  run_tasks(options.threads, options.threads, [&](std::size_t) {
+    try {
+      Worker(binding, options, intake).work(dispatcher);
+    } catch (...) {
+      dispatcher.stop();
+      throw;
+    }
+  });
+  for (const std::string& warning : dispatcher.notices().warnings(binding.catalog.schema)) {
+    journal.warn(warning);
+  }
+}
+
+}  // namespace reknit

@@ -1,0 +1,172 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/archive.h"
+#include "core/hash.h"
+#include "reknit/graph.h"
+#include "run/guards.h"
+#include "run/inputs.h"
+#include "run/reader.h"
+#include "run/writer.h"
+
+namespace reknit {
+namespace {
+
+// The one path of `load`, `sync` and `upsert`.
+class Run {
+ public:
+  Run(const ManifestDocument& manifest, const Options& options, const RunOptions& run)
+      : manifest_(manifest), options_(options), run_(run), journal_(options.observer) {}
+
+  Report execute() {
+    journal_.begin("open");
+    Place place(manifest_, options_);
+    resources_ = choose_resources(manifest_, run_);
+    Writer writer(manifest_, options_, std::move(place), journal_, run_.rebuild);
+    inputs_ = open_inputs(manifest_, run_, resources_,
+                          [&](const std::string& message) { journal_.warn(message); });
+    writer.catch_up();
+
+    Binding binding = writer.bind();
+    Intake intake(writer.staging().scratch(), /*can_be_saved=*/true);
+    journal_.begin("read");
+    read_or_resume(writer, binding, intake);
+
+    journal_.begin("compare");
+    const EpochPlan plan = plan_for(binding, intake);
+    Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch());
+    epoch.work_out(plan, intake, writer.link());
+    check_guards(epoch, binding.catalog, plan, run_);
+
+    writer.commit(epoch);
+    writer.staging().finish();
+    return writer.finish();
+  }
+
+ private:
+  // Empty if some source cannot tell whether it has changed.
+  std::string stamp(const Binding& binding, const TargetLimits& limits) const {
+    Packer packer;
+    packer(Ledger::format_version, run_.mode, pack_schema(binding.catalog.schema), limits.key_bytes,
+           limits.value_bytes);
+    for (const ResourcePlan& resource : binding.plan.resources)
+      packer(resource.id, resource.fingerprint);
+    for (const Input& input : inputs_) {
+      const std::string source_stamp = input.source->stamp();
+      if (source_stamp.empty()) return {};
+      packer(input.resource, source_stamp);
+    }
+    return packer.bytes;
+  }
+
+  void read_or_resume(Writer& writer, const Binding& binding, Intake& intake) {
+    std::vector<std::string> versions;
+    const Staging::Leftovers leftovers = writer.staging().begin(stamp(binding, writer.limits()));
+    if (leftovers.work) {
+      journal_.note("resuming with the records that a stopped run staged");
+      std::vector<std::string> warnings;
+      std::string saved;
+      Unpacker{*leftovers.work}(versions, warnings, saved);
+      intake.restore(saved);
+      for (const std::string& warning : warnings) journal_.warn(warning);
+    } else {
+      if (leftovers.were_discarded) {
+        journal_.note(
+            "discarded what a stopped run staged, since the manifest or the sources have changed");
+      }
+      read_inputs(inputs_, binding, {writer.threads(), writer.limits(), run_.mode == Mode::sync},
+                  intake, journal_);
+      for (const Input& input : inputs_) versions.push_back(input.source->version());
+      // What fits in memory is read again faster than it is saved.
+      if (intake.has_spilled()) {
+        writer.staging().save(pack(versions, journal_.report().warnings, intake.save()));
+      }
+    }
+    for (std::size_t index = 0; index < inputs_.size(); ++index) {
+      const std::string& name = manifest_.resources[inputs_[index].resource].name;
+      std::string& version = journal_.report().resources[name].source_version;
+      version = version.empty() ? versions[index]
+                                : to_hex(bytes_of(digest_of(version + versions[index])));
+    }
+  }
+
+  EpochPlan plan_for(Binding& binding, const Intake& intake) {
+    EpochPlan plan = binding.plan;
+    plan.patches = run_.mode == Mode::upsert;
+    plan.rechecks = run_.recheck;
+    const bool means_to_prune = run_.mode == Mode::load || run_.prune;
+    for (const std::size_t index : resources_) {
+      ResourcePlan& resource = plan.resources[index];
+      resource.is_read_whole = means_to_prune;
+      resource.prunes = means_to_prune && has_every_key(binding.catalog, resource.id, intake);
+      // An invalid record cannot hold back what was adopted under no owner.
+      if (resource.prunes &&
+          (resource.ownership == Ownership::exclusive || !has_invalid(resource.id, intake))) {
+        binding.catalog[resource.id].is_unread_since_adoption = false;
+      }
+    }
+    const auto first = plan.resources.begin();
+    const auto last = first + static_cast<std::ptrdiff_t>(manifest_.resources.size());
+    plan.is_complete =
+        std::all_of(first, last, [](const auto& resource) { return resource.prunes; });
+    const bool is_all_read = std::none_of(first, last, [&](const ResourcePlan& resource) {
+      return binding.catalog[resource.id].is_unread_since_adoption;
+    });
+    if (last != plan.resources.end()) {
+      plan.collects_adopted = last->prunes = run_.rebuild || (means_to_prune && is_all_read);
+      if (means_to_prune && !last->prunes) {
+        journal_.note(
+            "what was adopted stays until every resource has been read whole with no invalid "
+            "record");
+      }
+    }
+    return plan;
+  }
+
+  static bool has_invalid(ResourceId resource, const Intake& intake) {
+    return std::any_of(intake.blocks().begin(), intake.blocks().end(), [&](const auto& block) {
+      return block.resource == resource && std::find(block.outcomes.begin(), block.outcomes.end(),
+                                                     Outcome::invalid) != block.outcomes.end();
+    });
+  }
+
+  // An owner that was not seen may be the very record whose key could not be read.
+  bool has_every_key(const Catalog& catalog, ResourceId resource, const Intake& intake) {
+    const auto block = std::find_if(
+        intake.blocks().begin(), intake.blocks().end(),
+        [&](const auto& entry) { return entry.resource == resource && entry.has_unreadable_key; });
+    if (block == intake.blocks().end()) return true;
+    const std::string cause =
+        fmt::format("{} has an invalid record whose key cannot be read", block->origin);
+    if (run_.prune) {
+      throw Error(ErrorKind::guard,
+                  fmt::format("cannot prune '{}', since {}; nothing was written",
+                              catalog[resource].name, cause),
+                  "sync without --prune, then `rejects` lists the record");
+    }
+    if (catalog[resource].owners > 0) {
+      journal_.warn(fmt::format("kept the owners of '{}' that were not seen, since {}",
+                                catalog[resource].name, cause));
+    }
+    return false;
+  }
+
+  const ManifestDocument& manifest_;
+  const Options& options_;
+  const RunOptions& run_;
+  Journal journal_;
+  std::vector<std::size_t> resources_;
+  std::vector<Input> inputs_;
+};
+
+}  // namespace
+
+Graph::Graph(Manifest manifest, Options options)
+    : manifest_(std::move(manifest)), options_(std::move(options)) {}
+
+Report Graph::run(const RunOptions& run) {
+  return Run(manifest_.document(), options_, run).execute();
+}
+
+}  // namespace reknit

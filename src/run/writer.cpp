@@ -1,0 +1,166 @@
+#include "run/writer.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <thread>
+
+#include "core/text.h"
+#include "run/adoption.h"
+#include "run/courier.h"
+
+namespace reknit {
+namespace {
+
+// A server that loses what it was sent each time must not keep a run going for ever.
+constexpr int most_catch_ups = 5;
+
+Place checked(Place place, const ManifestDocument& manifest) {
+  place.target->check_names(manifest.schema);
+  return place;
+}
+
+}  // namespace
+
+Writer::Writer(const ManifestDocument& manifest, const Options& options, Place place,
+               Journal& journal, bool rebuilds)
+    : manifest_(manifest),
+      options_(options),
+      place_(checked(std::move(place), manifest)),
+      journal_(journal),
+      rebuilds_(rebuilds),
+      threads_(options.threads > 0 ? options.threads
+                                   : std::max(1U, std::thread::hardware_concurrency())),
+      limits_(place_.target->limits()),
+      ledger_(place_.state_dir, Store::Access::write, options.memory_limit_bytes),
+      staging_(place_.staging_dir, options.memory_limit_bytes),
+      link_(*place_.target, options.retry_seconds, journal) {
+  if (options.chunk_rows > 0) limits_.chunk_rows = options.chunk_rows;
+  bind();  // Refuses a changed identity before the target is touched.
+}
+
+void Writer::catch_up() {
+  const Checkpoint found = link_.checkpoint();
+  const bool is_new = ledger_.catalog().promised == Checkpoint();
+  if (!rows_landed(ledger_.catalog(), found) || (is_new && holds_data())) {
+    meet(found, {});
+  } else if (ledger_.has_undelivered_rows()) {
+    journal_.note(
+        fmt::format("finishing epoch {}, which a stopped run began; the counts include it",
+                    ledger_.catalog().promised.epoch));
+  }
+  deliver();
+}
+
+void Writer::repair(const DifferenceVisitor& visit) {
+  if (rows_landed(ledger_.catalog(), link_.checkpoint())) catch_up();
+  meet(link_.checkpoint(), visit);
+  deliver();
+}
+
+bool Writer::holds_data() {
+  const Schema schema = bind().catalog.schema;
+  for (std::size_t type = 0; type < schema.vertices.size(); ++type) {
+    if (link_.has_vertices(schema, static_cast<VertexTypeId>(type))) return true;
+  }
+  return false;
+}
+
+// Commits an epoch that leads from what the target really holds to what the ledger does.
+void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
+  const Checkpoint promised = ledger_.catalog().promised;
+  const bool is_anothers =
+      !found.ledger.empty() && (found.ledger != promised.ledger || found.epoch > promised.epoch);
+  if (is_anothers && !options_.take_over) {
+    throw Error(ErrorKind::guard,
+                fmt::format("{} holds the checkpoint of another ledger than the one in {}",
+                            place_.target_name, place_.state_dir),
+                "name its state folder with --state-dir; if that is lost and nothing else writes "
+                "this graph, add --take-over");
+  }
+  const bool is_new = promised == Checkpoint();
+  const bool adopts = (is_anothers || is_new) && (is_new || !rebuilds_);
+  if (adopts) {
+    journal_.note(fmt::format("adopting what {} already holds", place_.target_name));
+  } else if (found != promised) {
+    journal_.note(
+        fmt::format("{} is behind the ledger, and is brought up from it", place_.target_name));
+  }
+
+  journal_.begin("scan");
+  const Binding binding = bind();
+  Catalog catalog = adopts ? binding.catalog : ledger_.catalog();
+  catalog.epoch = std::max(catalog.epoch, found.ledger == promised.ledger ? found.epoch : 0);
+  TargetCopy copy(staging_.scratch());
+  link_.copy(catalog.schema, copy);
+  if (adopts) {
+    Epoch adoption(ledger_.store(), catalog, staging_.scratch());
+    adopt(adoption, binding, copy, is_anothers);
+    adoption.target_checkpoint = found;
+    ledger_.commit(adoption, threads_);
+    catalog = ledger_.catalog();
+  }
+
+  Epoch epoch(ledger_.store(), catalog, staging_.scratch());
+  epoch.target_checkpoint = found;
+  Mender mender(epoch);
+  const Charges charges = binding.charges(catalog);
+  Comparison{ledger_.store(), catalog, charges, limits_.float_digits}.run(
+      copy, [&](const Difference& difference) {
+        using Kind = Difference::Kind;
+        if (adopts && (difference.kind == Kind::extra || difference.kind == Kind::stranger)) {
+          return epoch.writes.put(Table::foreign, difference.element, marker);
+        }
+        if (visit) visit(catalog.schema, difference);
+        mender.mend(difference);
+      });
+  mender.finish();
+  if (found != promised || is_new || epoch.outbox.flush() > 0) ledger_.commit(epoch, threads_);
+}
+
+void Writer::deliver() {
+  for (int attempt = 0; ledger_.has_undelivered_rows(); ++attempt) {
+    if (attempt == most_catch_ups) {
+      throw Error(ErrorKind::target, place_.target_name + " keeps losing what it is sent");
+    }
+    journal_.begin("write");
+    Report& report = journal_.report();
+    // What an epoch did counts once, however often it has to be sent.
+    Counts changes = attempt == 0 ? ledger_.catalog().promised_counts : Counts();
+    changes.records = {};
+    report += changes;
+    if (Courier(ledger_, link_, limits_, staging_.scratch(), journal_).deliver()) {
+      const std::uint64_t kept = ledger_.finish_delivery(link_, staging_.scratch());
+      report.vertices.deleted -= std::min(kept, report.vertices.deleted);
+    } else {
+      meet(link_.checkpoint(), {});
+    }
+  }
+}
+
+void Writer::commit(Epoch& epoch) {
+  journal_.begin("commit");
+  Report& report = journal_.report();
+  report.records = epoch.tally.total().records;
+  report.key_only_vertices = epoch.tally.key_only_vertices;
+  report.disagreeing_vertices = epoch.tally.disagreeing_vertices;
+  for (auto& [name, resource] : report.resources) {
+    resource += epoch.tally[epoch.catalog.find_resource(name).value()];
+  }
+  ledger_.commit(epoch, threads_);
+  deliver();
+}
+
+Report Writer::finish() {
+  Report& report = journal_.report();
+  report.epoch = ledger_.catalog().epoch;
+  report.unapplied = ledger_.unapplied().size();
+  if (report.unapplied > 0) {
+    journal_.warn(
+        fmt::format("the target refused {}; `rejects` lists them, and each run tries them again",
+                    counted(report.unapplied, "element")));
+  }
+  return journal_.finish();
+}
+
+}  // namespace reknit

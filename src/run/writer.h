@@ -1,0 +1,58 @@
+#pragma once
+
+#include <functional>
+
+#include "ledger/ledger.h"
+#include "manifest/document.h"
+#include "reknit/options.h"
+#include "run/binding.h"
+#include "run/journal.h"
+#include "run/link.h"
+#include "run/place.h"
+#include "run/staging.h"
+
+namespace reknit {
+
+using DifferenceVisitor = std::function<void(const Schema&, const Difference&)>;
+
+// What every command that writes has in common: the ledger under its lock, and a target that is
+// kept in step with it.
+class Writer {
+ public:
+  Writer(const ManifestDocument& manifest, const Options& options, Place place, Journal& journal,
+         bool rebuilds = false);
+
+  const Ledger& ledger() const { return ledger_; }
+  Link& link() { return link_; }
+  Staging& staging() { return staging_; }
+  const TargetLimits& limits() const { return limits_; }
+  unsigned threads() const { return threads_; }
+
+  Binding bind() const { return {manifest_, ledger_.catalog(), rebuilds_}; }
+  // Brings the target up to the ledger, from wherever it is. Call before working out an epoch.
+  void catch_up();
+  // Commits the epoch, delivers it, and adds it to the report.
+  void commit(Epoch& epoch);
+  // Makes the target equal the ledger, whatever its checkpoint says.
+  void repair(const DifferenceVisitor& visit);
+
+  Report finish();
+
+ private:
+  void deliver();
+  void meet(const Checkpoint& found, const DifferenceVisitor& visit);
+  bool holds_data();
+
+  const ManifestDocument& manifest_;
+  const Options& options_;
+  Place place_;
+  Journal& journal_;
+  bool rebuilds_;
+  unsigned threads_;
+  TargetLimits limits_;
+  Ledger ledger_;
+  Staging staging_;
+  Link link_;
+};
+
+}  // namespace reknit

@@ -1,0 +1,169 @@
+#include "target/sqlite/sqlite_target.h"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+
+#include "target/sqlite/reader.h"
+#include "target/sqlite/writer.h"
+
+namespace reknit {
+namespace sqlite {
+namespace {
+
+Checkpoint read_checkpoint(Database& database) {
+  if (!database.has_table("_reknit_checkpoint")) return {};
+  Statement query(database, "SELECT ledger, epoch, rows FROM _reknit_checkpoint");
+  return query.step() ? Checkpoint{query.text(0), query.number(1), query.number(2)} : Checkpoint();
+}
+
+class SqliteTarget final : public Target {
+ public:
+  explicit SqliteTarget(std::string path) : path_(std::move(path)) {}
+
+  TargetLimits limits() const override { return {.chunk_rows = 100'000, .chunk_bytes = 16 << 20}; }
+  void check_names(const Schema& schema) const override { sqlite::check_names(schema); }
+
+  Checkpoint checkpoint() override {
+    end_reading();
+    Database* database = for_reading();
+    return database != nullptr ? read_checkpoint(*database) : Checkpoint();
+  }
+
+  void prepare(const Schema& schema) override {
+    change_tables(schema, [](Layout& layout, const Table& table) {
+      if (table.type.status == TypeStatus::current) layout.create(table, false);
+    });
+  }
+
+  std::uint64_t apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
+                      const Checkpoint& to) override {
+    Database& database = for_writing();
+    Transaction transaction(database);
+    if (read_checkpoint(database) != from) {
+      throw Error(ErrorKind::guard,
+                  fmt::format("another writer moved the checkpoint of {}", path_));
+    }
+    Layout(database, schema).create_bookkeeping();
+    std::uint64_t kept = 0;
+    for (const Batch& batch : chunk) kept += BatchWriter(database, schema, batch).write();
+    database.execute("DELETE FROM _reknit_checkpoint");
+    Statement(database, "INSERT INTO _reknit_checkpoint VALUES (?, ?, ?)")
+        .bind(1, to.ledger)
+        .bind(2, to.epoch)
+        .bind(3, to.rows)
+        .run();
+    transaction.commit();
+    return kept;
+  }
+
+  // An index is built several times faster from a full table than row by row.
+  void finish(const Schema& schema) override {
+    change_tables(schema, [](Layout& layout, const Table& table) {
+      if (!layout.exists(table)) return;
+      layout.create_indexes(table);
+      layout.tidy(table);
+    });
+  }
+
+  bool has_vertices(const Schema& schema, VertexTypeId type) override {
+    const auto table = existing_table(schema, type);
+    return table && Statement(*database_, "SELECT 1 FROM " + sql_name(table->name)).run();
+  }
+
+  std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,
+                                               const std::vector<std::string>& keys) override {
+    std::vector<std::optional<std::string>> hashes(keys.size());
+    const auto table = existing_table(schema, type);
+    if (!table) return hashes;
+    const bool has_hash = Statement(*database_, "SELECT 1 FROM pragma_table_info(?) WHERE name = ?")
+                              .bind(1, table->name)
+                              .bind(2, sync_hash_name)
+                              .run();
+    Statement query(*database_,
+                    fmt::format("SELECT {} FROM {} WHERE {}", has_hash ? sync_hash_name : "NULL",
+                                sql_name(table->name), table->key_condition()));
+    std::vector<Value> key(table->key.size());
+    for (std::size_t index = 0; index < keys.size(); ++index) {
+      ByteReader in(keys[index]);
+      for (std::size_t part = 0; part < key.size(); ++part) {
+        read_value(in, key[part]);
+        query.bind(static_cast<int>(part + 1), key[part]);
+      }
+      while (query.step()) hashes[index] = query.text(0);
+    }
+    return hashes;
+  }
+
+  void scan(const Schema& schema, VertexTypeId type, const ElementVisitor& visit) override {
+    scan_type(schema, type, visit);
+  }
+
+  void scan(const Schema& schema, EdgeTypeId type, const ElementVisitor& visit) override {
+    scan_type(schema, type, visit);
+  }
+
+ private:
+  // Reads share one transaction, so that a dump beside a writer shows one moment.
+  Database* for_reading() {
+    std::error_code ignored;
+    if (!database_ && !std::filesystem::exists(path_, ignored)) return nullptr;
+    if (!database_) database_.emplace(path_);
+    if (!database_->is_in_transaction()) database_->execute("BEGIN");
+    return &*database_;
+  }
+
+  void end_reading() {
+    if (database_ && database_->is_in_transaction()) database_->execute("ROLLBACK");
+  }
+
+  Database& for_writing() {
+    end_reading();
+    if (!database_) database_.emplace(path_);
+    if (!is_set_for_writing_) {
+      database_->execute(
+          "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768;"
+          "PRAGMA threads = 2");
+      is_set_for_writing_ = true;
+    }
+    return *database_;
+  }
+
+  template <typename Change>
+  void change_tables(const Schema& schema, const Change& change) {
+    Transaction transaction(for_writing());
+    Layout layout(*database_, schema);
+    layout.create_bookkeeping();
+    for_each_type(schema, [&](auto id) { change(layout, layout.table(id)); });
+    transaction.commit();
+  }
+
+  template <typename TypeId>
+  std::optional<Table> existing_table(const Schema& schema, TypeId type) {
+    if (for_reading() == nullptr) return std::nullopt;
+    Layout layout(*database_, schema);
+    Table table = layout.table(type);
+    return layout.exists(table) ? std::optional(std::move(table)) : std::nullopt;
+  }
+
+  template <typename TypeId>
+  void scan_type(const Schema& schema, TypeId type, const ElementVisitor& visit) {
+    const auto table = existing_table(schema, type);
+    if (!table) return;
+    Layout layout(*database_, schema);
+    scan_table(*database_, layout, *table, visit);
+  }
+
+  std::string path_;
+  std::optional<Database> database_;
+  bool is_set_for_writing_ = false;
+};
+
+}  // namespace
+}  // namespace sqlite
+
+std::unique_ptr<Target> open_sqlite(std::string path) {
+  return std::make_unique<sqlite::SqliteTarget>(std::move(path));
+}
+
+}  // namespace reknit
