@@ -1,0 +1,46 @@
+# A short front to CMake. Each target first installs the packages that it lacks.
+
+BUILD := build/release
+VENV := build/venv
+
+.PHONY: all demo test test-quick bench lint format clean
+
+all:
+	@scripts/install-packages build
+	@test -f $(BUILD)/build.ninja || cmake --preset release
+	cmake --build $(BUILD) -j $$(nproc)
+
+demo: all
+	@examples/shop/demo.sh
+
+test: unit-tests $(VENV)/ready
+	$(VENV)/bin/pytest -q -n auto
+
+test-quick: unit-tests $(VENV)/ready
+	$(VENV)/bin/pytest -q -n auto -m 'not slow'
+
+.PHONY: unit-tests
+unit-tests: all
+	cmake --build $(BUILD) -j $$(nproc) --target unit_tests
+	ctest --test-dir $(BUILD) --output-on-failure -j $$(nproc)
+
+bench: all $(VENV)/ready
+	$(VENV)/bin/python -m bench $(ARGS)
+
+lint: all $(VENV)/ready
+	@scripts/install-packages lint
+	scripts/lint
+
+format: $(VENV)/ready
+	@scripts/install-packages lint
+	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-19 -i
+	$(VENV)/bin/ruff format
+
+clean:
+	rm -rf build
+
+$(VENV)/ready: requirements-dev.txt
+	@scripts/install-packages python
+	python3 -m venv $(VENV)
+	$(VENV)/bin/pip install -q -r requirements-dev.txt
+	@touch $@
