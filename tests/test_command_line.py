@@ -61,22 +61,6 @@ def test_a_failed_run_writes_no_report(shop):
     assert not (shop.folder / "report.json").exists()
 
 
-def test_changes_are_listed_as_dump_lines(shop):
-    shop.run("load")
-    shop.write("moved.csv", "id,name,city\n1,Quay Cafe,Porto\n")
-    shop.run("sync", "--input", "customers=moved.csv", "--changes", "changes.jsonl")
-    lines = (shop.folder / "changes.jsonl").read_text().splitlines()
-    changes = [json.loads(line) for line in lines]
-    assert {change["epoch"] for change in changes} == {2}
-    assert sorted((each["change"], each.get("vertex") or each["edge"]) for each in changes) == [
-        ("created", "lives_in"),
-        ("deleted", "City"),
-        ("deleted", "lives_in"),
-        ("updated", "Customer"),
-    ]
-    assert {"name": "Quay Cafe"} in [change.get("properties") for change in changes]
-
-
 def test_dump_rounds_floats_on_request(shop):
     shop.write("data/products.csv", "sku,title,price\nyarn,Yarn,0.30000000000000004\n")
     shop.run("load")

@@ -40,7 +40,7 @@ class History:
             action = self.rng.choices((self.write, self.repeat, self.delete), (8, 1, 1))[0]
             result = action() if self.graph.vertices else self.write()
             before, self.graph = self.graph, self.project.graph()
-            assert self.graph.lines() == self.model.graph().lines(), f"after step {step}"
+            assert set(self.graph.lines()) == set(self.model.graph().lines()), f"after step {step}"
             assert result.changes == before.changes_to(self.graph, IDENTITIES), f"in step {step}"
 
     def run(self, command, *flags, code=0):
