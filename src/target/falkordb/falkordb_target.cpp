@@ -1,0 +1,79 @@
+#include "target/falkordb/falkordb_target.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "target/cypher/cypher_target.h"
+#include "target/falkordb/dialect.h"
+#include "target/falkordb/graph_client.h"
+#include "target/falkordb/scan.h"
+
+namespace reknit {
+namespace falkordb {
+namespace {
+
+using cypher::Record;
+using cypher::Statement;
+
+constexpr std::chrono::milliseconds poll_interval{10};
+
+class FalkorDbTarget final : public cypher::CypherTarget {
+ public:
+  explicit FalkorDbTarget(const ServerAddress& server) : CypherTarget(dialect, server), client_(server) {}
+
+  TargetLimits limits() const override {
+    // A chunk is several statements, so that one is encoded and sent while another runs.
+    return {.chunk_rows = 50'000,
+            .key_bytes = indexed_bytes,
+            .value_bytes = std::size_t{64} << 20,
+            .holds_nul_in_text = false,
+            .holds_null_in_lists = false,
+            .holds_nested_lists = false,
+            .holds_blank_keys = false};
+  }
+
+  void prepare(const Schema& schema) override {
+    for (const VertexType& type : schema.vertices) {
+      if (type.status == TypeStatus::replaced) continue;
+      for (const PropertyId id : type.key) client_.create_index(type.name, type.property(id).name);
+    }
+    while (is_building_index(schema)) std::this_thread::sleep_for(poll_interval);
+  }
+
+  void scan(const Schema& schema, VertexTypeId type, const ElementVisitor& visit) override {
+    scan_pages(client_, {dialect, schema, type}, visit);
+  }
+
+  void scan(const Schema& schema, EdgeTypeId type, const ElementVisitor& visit) override {
+    scan_pages(client_, {dialect, schema, type}, visit);
+  }
+
+ private:
+  bool is_building_index(const Schema& schema) {
+    const auto record = read({"CALL db.indexes() YIELD label, entitytype, status "
+                              "WHERE entitytype = 'NODE' AND status <> 'OPERATIONAL' "
+                              "RETURN collect(label)"});
+    if (!record) return false;
+    const std::vector<Value>& labels = record->at(0).items;
+    return std::any_of(labels.begin(), labels.end(),
+                       [&](const Value& label) { return schema.find_vertex(label.text); });
+  }
+
+  std::optional<Record> read(const Statement& statement) override { return client_.read_one(statement); }
+  void begin_write(bool) override {}
+  void send(const Statement& statement) override { client_.send_write(statement); }
+  Record receive() override { return client_.receive_one(); }
+  void commit() override {}
+  void abandon() override { client_.drain(); }
+
+  GraphClient client_;
+};
+
+}  // namespace
+}  // namespace falkordb
+
+std::unique_ptr<Target> open_falkordb(const ServerAddress& address) {
+  return std::make_unique<falkordb::FalkorDbTarget>(address);
+}
+
+}  // namespace reknit

@@ -1,0 +1,151 @@
+#include "target/falkordb/graph_client.h"
+
+#include <fmt/format.h>
+
+#include <charconv>
+
+#include "target/falkordb/dialect.h"
+#include "target/falkordb/failure.h"
+
+namespace reknit::falkordb {
+namespace {
+
+// In a compact reply, a value is a pair of one of these and its content.
+namespace tag {
+constexpr std::int64_t null = 1;
+constexpr std::int64_t text = 2;
+constexpr std::int64_t integer = 3;
+constexpr std::int64_t boolean = 4;
+constexpr std::int64_t real = 5;
+constexpr std::int64_t list = 6;
+}  // namespace tag
+
+void untag(Value& value) {
+  if (value.items.size() != 2) throw_malformed();
+  const std::int64_t type = value.items[0].integer;
+  Value content = std::move(value.items[1]);
+  switch (type) {
+    case tag::null:
+    case tag::text:
+    case tag::integer:
+      break;
+    case tag::boolean:
+      content = {.kind = ValueKind::boolean, .integer = content.text == "true" ? 1 : 0};
+      break;
+    case tag::real:
+      content.kind = ValueKind::real;
+      std::from_chars(content.text.data(), content.text.data() + content.text.size(), content.real);
+      content.text.clear();
+      break;
+    case tag::list:
+      for (Value& item : content.items) untag(item);
+      break;
+    default:
+      throw_malformed();
+  }
+  value = std::move(content);
+}
+
+}  // namespace
+
+std::optional<Records> GraphClient::read(const cypher::Statement& statement) {
+  send("GRAPH.RO_QUERY", statement);
+  Reply reply = receive();
+  if (reply.error.starts_with("ERR Invalid graph operation on empty key")) return std::nullopt;
+  return records_of(std::move(reply));
+}
+
+std::optional<cypher::Record> GraphClient::read_one(const cypher::Statement& statement) {
+  auto records = read(statement);
+  if (!records) return std::nullopt;
+  return only_record(std::move(*records));
+}
+
+void GraphClient::send_write(const cypher::Statement& statement) {
+  send("GRAPH.QUERY", statement);
+}
+
+cypher::Record GraphClient::receive_one() {
+  return only_record(records_of(receive()));
+}
+
+void GraphClient::drain() {
+  while (replies_owed_ > 0) receive();
+}
+
+void GraphClient::create_index(std::string_view label, std::string_view property) {
+  send_write({fmt::format("CREATE INDEX FOR (n:{}) ON (n.{})", dialect.quote(label),
+                          dialect.quote(property))});
+  Reply reply = receive();
+  if (!reply.error.ends_with("is already indexed")) records_of(std::move(reply));
+}
+
+void GraphClient::throw_no_records() const {
+  throw Error(ErrorKind::target,
+              fmt::format("FalkorDB at {} returns no records", address_.printable()),
+              "set its RESULTSET_SIZE to anything but 0");
+}
+
+void GraphClient::connect() {
+  connection_.emplace(address_);
+  if (address_.password.empty() && address_.user.empty()) return;
+  connection_->send({"AUTH", address_.user.empty() ? "default" : address_.user, address_.password});
+  const Reply reply = connection_->receive();
+  if (!reply.error.empty()) throw_failure(address_, reply.error);
+}
+
+void GraphClient::send(std::string_view command, const cypher::Statement& statement) {
+  try {
+    if (!connection_) connect();
+    // This lifts the module's TIMEOUT, which is meant for people's queries and is often a second.
+    connection_->send({command, address_.database, statement.parameters + statement.text,
+                       "--compact", "TIMEOUT", "0"});
+    ++replies_owed_;
+  } catch (...) {
+    disconnect();
+    throw;
+  }
+}
+
+Reply GraphClient::receive() {
+  try {
+    Reply reply = connection_->receive();
+    --replies_owed_;
+    return reply;
+  } catch (...) {
+    disconnect();
+    throw;
+  }
+}
+
+void GraphClient::disconnect() {
+  connection_.reset();
+  replies_owed_ = 0;
+}
+
+Records GraphClient::records_of(Reply reply) {
+  if (!reply.error.empty()) {
+    // The server may hang up after an error, and the name may lead elsewhere after a failover.
+    drain();
+    disconnect();
+    throw_failure(address_, reply.error);
+  }
+  // A header, the records and statistics; or statistics alone.
+  std::vector<Value>& parts = reply.value.items;
+  if (parts.size() != 1 && parts.size() != 3) throw_malformed();
+  Records records{.bytes = reply.bytes};
+  if (parts.size() == 1) return records;
+  for (Value& row : parts[1].items) {
+    if (row.items.size() != parts[0].items.size()) throw_malformed();
+    for (Value& cell : row.items) untag(cell);
+    records.rows.push_back(std::move(row.items));
+  }
+  return records;
+}
+
+cypher::Record GraphClient::only_record(Records records) const {
+  if (records.rows.empty()) throw_no_records();
+  return std::move(records.rows.front());
+}
+
+}  // namespace reknit::falkordb

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "target/address.h"
+#include "target/cypher/cypher_target.h"
+#include "target/falkordb/redis.h"
+
+namespace reknit::falkordb {
+
+// What RESULTSET_SIZE has left of a query's records. The server gives no sign of a cut.
+struct Records {
+  std::vector<cypher::Record> rows;
+  std::size_t bytes = 0;
+};
+
+// Runs queries on one graph. It connects and logs in when first needed, and again after the
+// connection fails.
+class GraphClient {
+ public:
+  explicit GraphClient(ServerAddress address) : address_(std::move(address)) {}
+
+  // Nothing if the graph does not exist.
+  std::optional<Records> read(const cypher::Statement& statement);
+  // For a statement that always has one record.
+  std::optional<cypher::Record> read_one(const cypher::Statement& statement);
+
+  // Statements that write can be sent ahead of their replies.
+  void send_write(const cypher::Statement& statement);
+  cypher::Record receive_one();
+  // Waits for the replies that are still owed, and ignores them.
+  void drain();
+
+  // Does nothing if there is one.
+  void create_index(std::string_view label, std::string_view property);
+
+  [[noreturn]] void throw_no_records() const;
+
+ private:
+  void connect();
+  void send(std::string_view command, const cypher::Statement& statement);
+  Reply receive();
+  void disconnect();
+  Records records_of(Reply reply);
+  cypher::Record only_record(Records records) const;
+
+  ServerAddress address_;
+  std::optional<RedisConnection> connection_;
+  std::size_t replies_owed_ = 0;
+};
+
+}  // namespace reknit::falkordb

@@ -1,0 +1,8 @@
+find_package(GTest REQUIRED)
+
+# Run it as: python3 tests/servers/servers.py build/release/tests/servers/servers_test
+file(GLOB sources CONFIGURE_DEPENDS *.cpp)
+add_executable(servers_test EXCLUDE_FROM_ALL ${sources})
+target_compile_options(servers_test PRIVATE -O0)
+target_link_libraries(servers_test PRIVATE reknit_target GTest::gtest_main)
+target_include_directories(servers_test SYSTEM PRIVATE ${ASIO_INCLUDE})
