@@ -125,7 +125,8 @@ std::optional<Endpoint> parse_endpoint(std::string_view text, std::uint16_t defa
   const bool is_bracketed = text.starts_with('[');
   const std::size_t host_end = std::min(text.find(is_bracketed ? ']' : ':'), text.size());
   if (is_bracketed && host_end == text.size()) return std::nullopt;
-  const std::string_view host = is_bracketed ? text.substr(1, host_end - 1) : text.substr(0, host_end);
+  const std::string_view host =
+      is_bracketed ? text.substr(1, host_end - 1) : text.substr(0, host_end);
   const std::string_view rest = text.substr(host_end + (is_bracketed ? 1 : 0));
 
   Endpoint endpoint{to_lower_ascii(host), default_port};
@@ -148,8 +149,9 @@ ServerAddress parse_server_address(std::string_view url) {
   url = trim(url);
   std::string_view rest = cut_from(url, ':');
   if (!read_scheme(url, address) || !rest.starts_with("//")) {
-    refuse("does not start with a known scheme",
-           "start it with bolt://, neo4j:// or falkordb://, with +s or +ssc before the colon for TLS");
+    refuse(
+        "does not start with a known scheme",
+        "start it with bolt://, neo4j:// or falkordb://, with +s or +ssc before the colon for TLS");
   }
   rest.remove_prefix(2);
   const bool is_falkordb = address.scheme == ServerScheme::falkordb;

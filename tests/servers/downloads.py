@@ -123,6 +123,9 @@ def redis_server() -> str:
                 "or micromamba to fetch one"
             )
         prefix = str(folder / "env")
-        run([micromamba, "create", "-y", "-p", prefix, "-c", "conda-forge", "redis-server=8"], folder)
+        run(
+            [micromamba, "create", "-y", "-p", prefix, "-c", "conda-forge", "redis-server=8"],
+            folder,
+        )
 
     return str(_cached("redis-8", fill) / "env/bin/redis-server")

@@ -58,7 +58,8 @@ class HoldingProxy : public Listener {
   }
 
   bool relay(Tcp::socket& client, Tcp::socket& server) {
-    std::array<pollfd, 2> ends = {{{client.native_handle(), POLLIN}, {server.native_handle(), POLLIN}}};
+    std::array<pollfd, 2> ends = {
+        {{client.native_handle(), POLLIN}, {server.native_handle(), POLLIN}}};
     if (poll(ends.data(), ends.size(), 10) <= 0) return true;
     const bool is_request = ends[0].revents != 0;
     std::string bytes(1 << 16, '\0');
@@ -90,7 +91,10 @@ Tcp::socket answer_as_router(Listener& listener, const std::vector<Endpoint>& me
     out.map(2).text("role").text(role).text("addresses").list(members.size());
     for (const Endpoint& member : members) out.text(member.text());
   }
-  std::string replies("\0\0\0\5" "\0\3\xB1\x70\xA0\0\0", 11);
+  std::string replies(
+      "\0\0\0\5"
+      "\0\3\xB1\x70\xA0\0\0",
+      11);
   put_fixed(replies, table.size(), 2);
   put_fixed(replies.append(table), 0, 2);
   Tcp::socket client = listener.acceptor.accept();
@@ -108,7 +112,8 @@ void expect_failure(Target& target, ErrorKind kind, std::string_view words) {
 
 TEST_P(ServerTest, TheCheckpointMovesOnlyFromWhereItIs) {
   target->prepare(schema);
-  const Chunk chunk = {batch(create_vertices, part, numbered(2)), batch(create_edges, uses, {{integer(0) + integer(1)}})};
+  const Chunk chunk = {batch(create_vertices, part, numbered(2)),
+                       batch(create_edges, uses, {{integer(0) + integer(1)}})};
   const auto kind_from = [&](const Chunk& rows, const Checkpoint& from) {
     return error_of([&] { target->apply(schema, rows, from, {"ours", 1, 3}); }).kind();
   };
@@ -134,13 +139,15 @@ TEST_P(ServerTest, OneOfSeveralRacingWritersWins) {
     std::atomic<int> winners = 0;
     std::vector<std::jthread> writers;
     for (int writer = 0; writer < 3; ++writer) {
-      const Chunk chunk = {batch(create_vertices, part, {{text(std::to_string(10 * round + writer))}})};
+      const Chunk chunk = {
+          batch(create_vertices, part, {{text(std::to_string(10 * round + writer))}})};
       writers.emplace_back([&, chunk, writer] {
         try {
           open(address)->apply(schema, chunk, at, {std::to_string(writer), round, 1});
           ++winners;
         } catch (const Error& error) {
-          EXPECT_TRUE(error.kind() == ErrorKind::guard || error.kind() == ErrorKind::transient) << error.what();
+          EXPECT_TRUE(error.kind() == ErrorKind::guard || error.kind() == ErrorKind::transient)
+              << error.what();
         }
       });
     }

@@ -17,18 +17,32 @@ using Integers = std::numeric_limits<std::int64_t>;
 using Reals = std::numeric_limits<double>;
 
 std::vector<std::string> awkward_texts() {
-  return {"a",      "A",     " a",      "a ",       "\ta\n", "a\1b",  "b",     "a b",  "a,b",
-          "a\\\"b", "a\\",   "\\u00e9", "é😀",      "a'b",   "a*",    "$rows", "r1 2", "s",
+  return {"a",      "A",     " a",      "a ",       "\ta\n", "a\1b", "b",     "a b",  "a,b",
+          "a\\\"b", "a\\",   "\\u00e9", "é😀",      "a'b",   "a*",   "$rows", "r1 2", "s",
           "\"}])",  "a\r\n", "//a",     "\\u0060)", "7",     "%s%n", "null"};
 }
 
 TEST_P(ServerTest, ValuesComeBackExactly) {
   target->prepare(schema);
-  std::vector<std::string> values = {
-      text(""), text(std::string(100'000, 'x')), boolean(true), boolean(false), integer(0),
-      integer(Integers::min()), integer(Integers::max()), real(0), real(7), real(-0.1), real(1e22),
-      real(Reals::max()), real(Reals::lowest()), real(Reals::min()), real(Reals::denorm_min()),
-      list({}), list({text("a\""), text("")}), list({real(0.1 + 0.2), real(1)}), list({boolean(false)})};
+  std::vector<std::string> values = {text(""),
+                                     text(std::string(100'000, 'x')),
+                                     boolean(true),
+                                     boolean(false),
+                                     integer(0),
+                                     integer(Integers::min()),
+                                     integer(Integers::max()),
+                                     real(0),
+                                     real(7),
+                                     real(-0.1),
+                                     real(1e22),
+                                     real(Reals::max()),
+                                     real(Reals::lowest()),
+                                     real(Reals::min()),
+                                     real(Reals::denorm_min()),
+                                     list({}),
+                                     list({text("a\""), text("")}),
+                                     list({real(0.1 + 0.2), real(1)}),
+                                     list({boolean(false)})};
   for (const std::string& each : awkward_texts()) values.push_back(text(each));
   std::mt19937_64 random(1);
   while (values.size() < 2'000) {
@@ -57,7 +71,8 @@ TEST_P(ServerTest, TimesAreTheServersOwnWhereItHasThem) {
       {"datetime", "9999-12-31T23:59:59.000000001Z"}};
   for (const auto& [function, iso] : times) {
     apply(merge_vertices, part, {{integer(0), {{"when", moment(iso)}}}});
-    const std::string literal = std::string(is_neo4j() ? function : "").append("('").append(iso).append("')");
+    const std::string literal =
+        std::string(is_neo4j() ? function : "").append("('").append(iso).append("')");
     EXPECT_EQ(cypher("MATCH (n:Part) RETURN n.when = " + literal), "true") << iso;
     EXPECT_EQ(scan(part), (Elements{{integer(0), {{"when", moment(iso)}}}}));
   }
@@ -65,9 +80,16 @@ TEST_P(ServerTest, TimesAreTheServersOwnWhereItHasThem) {
 
 TEST_P(ServerTest, EachKeyFindsItselfAlone) {
   target->prepare(schema);
-  std::vector<std::string> keys = {integer(7), integer(1), boolean(true), integer(-1), real(0.1 + 0.2), real(0.3),
-                                   integer(9'007'199'254'740'992), integer(9'007'199'254'740'993),
-                                   integer(Integers::min()), integer(Integers::min() + 1),
+  std::vector<std::string> keys = {integer(7),
+                                   integer(1),
+                                   boolean(true),
+                                   integer(-1),
+                                   real(0.1 + 0.2),
+                                   real(0.3),
+                                   integer(9'007'199'254'740'992),
+                                   integer(9'007'199'254'740'993),
+                                   integer(Integers::min()),
+                                   integer(Integers::min() + 1),
                                    text(std::string(target->limits().key_bytes - 2, 'k'))};
   for (const std::string& each : awkward_texts()) keys.push_back(text(each));
   Elements vertices;
@@ -128,7 +150,9 @@ TEST_P(ServerTest, NamesComeBackExactly) {
     EXPECT_EQ(scan(uses), (Elements{{ends + integer(1), first}, {ends + null(), second}}));
     // These names have not been through a statement's text.
     const std::string size = std::to_string(name.size() - (holds(name, "é") ? 1 : 0));
-    EXPECT_EQ(cypher("MATCH (n)-[e]->() RETURN DISTINCT size(labels(n)[0]) = " + size + " AND type(e) = labels(n)[0]"), "true");
+    EXPECT_EQ(cypher("MATCH (n)-[e]->() RETURN DISTINCT size(labels(n)[0]) = " + size +
+                     " AND type(e) = labels(n)[0]"),
+              "true");
     apply(remove_vertices, part, {{text("x")}, {text("y")}});
   }
 }
@@ -147,12 +171,18 @@ TEST_P(ServerTest, SparseRowsOfAWideTypeKeepTheirProperties) {
 }
 
 TEST_P(ServerTest, ScansTakeWhatOthersWrote) {
-  cypher(is_neo4j() ? "CREATE (:Part {id: 1, a: point({x: 1, y: 2}), b: [duration('P1D')], c: time('10:00+02:00'), "
-                      "d: datetime('2026-01-08T06:00[Europe/Oslo]'), e: 0.0 / 0, f: date({year: 99999})})"
-                    : "CREATE (:Part {id: 1, a: point({latitude: 1, longitude: 2}), b: [duration('P1D'), [[1], vecf32([1])]], "
-                      "c: vecf32([1, 2]), d: date('2026-01-08'), e: 0.0 / 0, f: -1.0 / 0})");
-  cypher("MATCH (n:Part) CREATE (n)-[:USES]->(:Part {a: 1}), (n)-[:USES]->(:Other {id: 2}), (:Bin {size: 1})");
-  cypher(is_neo4j() ? "CREATE (:Bin {day: date('2026-01-08'), size: 7})" : "CREATE (:Bin {day: '2026-01-08', size: 7})");
+  cypher(is_neo4j()
+             ? "CREATE (:Part {id: 1, a: point({x: 1, y: 2}), b: [duration('P1D')], c: "
+               "time('10:00+02:00'), "
+               "d: datetime('2026-01-08T06:00[Europe/Oslo]'), e: 0.0 / 0, f: date({year: 99999})})"
+             : "CREATE (:Part {id: 1, a: point({latitude: 1, longitude: 2}), b: [duration('P1D'), "
+               "[[1], vecf32([1])]], "
+               "c: vecf32([1, 2]), d: date('2026-01-08'), e: 0.0 / 0, f: -1.0 / 0})");
+  cypher(
+      "MATCH (n:Part) CREATE (n)-[:USES]->(:Part {a: 1}), (n)-[:USES]->(:Other {id: 2}), (:Bin "
+      "{size: 1})");
+  cypher(is_neo4j() ? "CREATE (:Bin {day: date('2026-01-08'), size: 7})"
+                    : "CREATE (:Bin {day: '2026-01-08', size: 7})");
 
   const Elements parts = scan(part);
   ASSERT_EQ(parts.size(), 1);
@@ -160,7 +190,8 @@ TEST_P(ServerTest, ScansTakeWhatOthersWrote) {
   EXPECT_EQ(found.size(), 6);
   EXPECT_TRUE(holds(found.at("a"), "point("));
   EXPECT_EQ(found.at("d"), is_neo4j() ? moment("2026-01-08T05:00:00Z") : text("2026-01-08"));
-  EXPECT_EQ(found.at(is_neo4j() ? "c" : "f"), is_neo4j() ? text("10:00:00+02:00") : real(-Reals::infinity()));
+  EXPECT_EQ(found.at(is_neo4j() ? "c" : "f"),
+            is_neo4j() ? text("10:00:00+02:00") : real(-Reals::infinity()));
   EXPECT_EQ(scan(uses), Elements{});
   EXPECT_EQ(scan(bin), (Elements{{moment("2026-01-08") + real(7), {}}}));
 }
@@ -171,7 +202,8 @@ TEST_P(ServerTest, ScansAreWholeAcrossPagesHubsAndServerLimits) {
   std::vector<Item> links;
   Elements edges;
   for (std::int64_t number = 0; number < count; ++number) {
-    for (const std::int64_t source : {std::int64_t{5}, number}) edges[integer(source) + integer(number)];
+    for (const std::int64_t source : {std::int64_t{5}, number})
+      edges[integer(source) + integer(number)];
     if (number < 3'000) edges[integer(4'100) + integer(number)];
   }
   for (const auto& edge : edges) links.push_back({edge.first});
@@ -185,8 +217,11 @@ TEST_P(ServerTest, ScansAreWholeAcrossPagesHubsAndServerLimits) {
   if (is_neo4j()) return;
 
   // The limit drops to nothing while the scan runs.
-  const auto cut_off = [&](const StoredElement&) { redis({"GRAPH.CONFIG", "SET", "RESULTSET_SIZE", "0"}); };
-  EXPECT_TRUE(holds(error_of([&] { target->scan(schema, part, cut_off); }).what(), "RESULTSET_SIZE"));
+  const auto cut_off = [&](const StoredElement&) {
+    redis({"GRAPH.CONFIG", "SET", "RESULTSET_SIZE", "0"});
+  };
+  EXPECT_TRUE(
+      holds(error_of([&] { target->scan(schema, part, cut_off); }).what(), "RESULTSET_SIZE"));
   EXPECT_TRUE(holds(error_of([&] { target->checkpoint(); }).what(), "RESULTSET_SIZE"));
 }
 
@@ -198,7 +233,8 @@ TEST_P(ServerTest, AVisitorMayUseTheTargetOrThrow) {
     visits += target->find(schema, part, {element.key}).at(0).has_value() ? 1 : 0;
   });
   EXPECT_EQ(visits, 3);
-  EXPECT_THROW(target->scan(schema, part, [](const StoredElement&) { throw std::range_error(""); }), std::range_error);
+  EXPECT_THROW(target->scan(schema, part, [](const StoredElement&) { throw std::range_error(""); }),
+               std::range_error);
   EXPECT_EQ(target->checkpoint(), at);
 }
 
@@ -224,15 +260,20 @@ TEST_P(ServerTest, NoDataStatementScans) {
     std::vector<std::string> lines;
     if (is_neo4j()) {
       neo4j::BoltConnection connection(address, address.endpoint);
-      list_operators(neo4j::entry_of(connection.query({"EXPLAIN " + statement.text, statement.parameters}), "plan"), lines);
+      list_operators(
+          neo4j::entry_of(connection.query({"EXPLAIN " + statement.text, statement.parameters}),
+                          "plan"),
+          lines);
     } else {
-      const Value plan = redis({"GRAPH.EXPLAIN", address.database, statement.parameters + statement.text});
+      const Value plan =
+          redis({"GRAPH.EXPLAIN", address.database, statement.parameters + statement.text});
       for (const Value& line : plan.items) lines.push_back(line.text);
     }
     ASSERT_GT(lines.size(), 2) << statement.text;
     for (const std::string& line : lines) {
       // FalkorDB's lookups are called index scans, and the checkpoint's label has one node.
-      const bool scans = holds(line, "Scan") && !holds(line, "Node By Index Scan") && !holds(line, "Label Scan | (c:_Reknit)");
+      const bool scans = holds(line, "Scan") && !holds(line, "Node By Index Scan") &&
+                         !holds(line, "Label Scan | (c:_Reknit)");
       const bool walks_edges = holds(line, "Expand(All)") || holds(line, "Traverse");
       EXPECT_FALSE(scans || (walks_edges && !may_expand)) << line << "\nin " << statement.text;
     }
@@ -243,7 +284,8 @@ TEST_P(ServerTest, NoDataStatementScans) {
   const Properties patch = {{"a", integer(1)}};
   for (const std::string& key : {text("plain"), text(" padded")}) {
     for (const auto& [type, vertex] : {std::pair(part, key), std::pair(bin, key + real(1))}) {
-      for (const Operation operation : {create_vertices, merge_vertices, remove_vertices, release_vertices}) {
+      for (const Operation operation :
+           {create_vertices, merge_vertices, remove_vertices, release_vertices}) {
         const Batch rows = batch(operation, type, {{vertex, patch}});
         check(statements.write(rows, rows.rows, move));
       }

@@ -28,7 +28,9 @@ Schema make_schema() {
         {{"id"}, {"a"}, {"b"}, {"c"}, {"when", PropertyType::datetime}, {"sync_hash"}},
         {first}}});
   schema.vertices.push_back(
-      {{"Bin", {{"day", PropertyType::datetime}, {"size", PropertyType::real}, {"a"}}, {first, second}}});
+      {{"Bin",
+        {{"day", PropertyType::datetime}, {"size", PropertyType::real}, {"a"}},
+        {first, second}}});
   schema.edges.push_back({{"USES", {{"a"}, {"b"}}, {}}, part, part});
   schema.edges.push_back({{"IN", {{"lot"}, {"shelf"}, {"a"}, {"b"}}, {first, second}}, part, bin});
   return schema;
@@ -36,12 +38,24 @@ Schema make_schema() {
 
 }  // namespace
 
-std::string null() { return packed(put_null); }
-std::string boolean(bool value) { return packed(put_boolean, value); }
-std::string integer(std::int64_t value) { return packed(put_integer, value); }
-std::string real(double value) { return packed(put_real, value); }
-std::string text(std::string_view value) { return packed(put_text, value); }
-std::string moment(std::string_view iso) { return packed(put_time, iso); }
+std::string null() {
+  return packed(put_null);
+}
+std::string boolean(bool value) {
+  return packed(put_boolean, value);
+}
+std::string integer(std::int64_t value) {
+  return packed(put_integer, value);
+}
+std::string real(double value) {
+  return packed(put_real, value);
+}
+std::string text(std::string_view value) {
+  return packed(put_text, value);
+}
+std::string moment(std::string_view iso) {
+  return packed(put_time, iso);
+}
 
 std::string list(const std::vector<std::string>& items) {
   std::string out = packed(begin_list);
@@ -83,13 +97,14 @@ void ServerTest::wipe() const {
   // The usual constraints stay, because each takes long to make.
   neo4j::BoltConnection connection(address, address.endpoint);
   std::vector<std::string> drops;
-  connection.query({"SHOW RANGE INDEXES YIELD name, owningConstraint, labelsOrTypes, properties "
-                    "WHERE NOT (name STARTS WITH 'reknit_' AND labelsOrTypes + properties IN "
-                    "[['Part', 'id'], ['Bin', 'day', 'size']])"},
-                   [&](const std::vector<Value>& record) {
-                     drops.push_back((record[1].kind == ValueKind::null ? "DROP INDEX " : "DROP CONSTRAINT ") +
-                                     record[0].text);
-                   });
+  connection.query(
+      {"SHOW RANGE INDEXES YIELD name, owningConstraint, labelsOrTypes, properties "
+       "WHERE NOT (name STARTS WITH 'reknit_' AND labelsOrTypes + properties IN "
+       "[['Part', 'id'], ['Bin', 'day', 'size']])"},
+      [&](const std::vector<Value>& record) {
+        drops.push_back((record[1].kind == ValueKind::null ? "DROP INDEX " : "DROP CONSTRAINT ") +
+                        record[0].text);
+      });
   for (const std::string& drop : drops) connection.query({drop});
 }
 
@@ -172,7 +187,8 @@ std::vector<Item> numbered(std::int64_t count) {
   return items;
 }
 
-INSTANTIATE_TEST_SUITE_P(On, ServerTest, testing::Values(ServerScheme::bolt, ServerScheme::falkordb),
+INSTANTIATE_TEST_SUITE_P(On, ServerTest,
+                         testing::Values(ServerScheme::bolt, ServerScheme::falkordb),
                          [](const auto& server) {
                            return server.param == ServerScheme::bolt ? "Neo4j" : "FalkorDB";
                          });

@@ -44,13 +44,15 @@ TEST_P(ServerTest, PatchesLeaveWhatOthersAdded) {
   target->prepare(schema);
   const Properties both = {{"a", integer(1)}, {"b", integer(2)}};
   const std::string loop = integer(1) + integer(1);
-  apply({batch(create_vertices, part, {{integer(1), both}}), batch(create_edges, uses, {{loop, both}})});
+  apply({batch(create_vertices, part, {{integer(1), both}}),
+         batch(create_edges, uses, {{loop, both}})});
   cypher("MATCH (n:Part)-[e]->() SET n:Starred, n.score = 9, e.score = 8");
 
   // A second row that names other properties makes the patches maps.
   apply(merge_vertices, part, {{integer(1), {{"a", null()}}}, {integer(2), {{"b", null()}}}});
   apply(merge_vertices, part, {{integer(1), {{"c", integer(3)}}}});
-  apply(merge_edges, uses, {{loop, {{"a", null()}}}, {integer(1) + integer(2), {{"b", text("x")}}}});
+  apply(merge_edges, uses,
+        {{loop, {{"a", null()}}}, {integer(1) + integer(2), {{"b", text("x")}}}});
 
   EXPECT_EQ(scan(part),
             (Elements{{integer(1), {{"b", integer(2)}, {"c", integer(3)}, {"score", integer(9)}}},
@@ -94,12 +96,23 @@ TEST_P(ServerTest, AMissingEndIsRefusedAndTheCheckpointTellsWhatLanded) {
 
 TEST_P(ServerTest, ARefusedFirstWriteLeavesNoTrace) {
   target->prepare(schema);
-  EXPECT_THROW(apply(create_edges, uses, {{integer(0) + integer(1), {{"a", integer(1)}}}}), ContentRefused);
+  EXPECT_THROW(apply(create_edges, uses, {{integer(0) + integer(1), {{"a", integer(1)}}}}),
+               ContentRefused);
   EXPECT_EQ(cypher("MATCH (n) RETURN count(n)"), "0");
   apply(create_vertices, part, numbered(2));
   apply(create_edges, uses, {{integer(0) + integer(1), {{"a", integer(1)}}}});
   EXPECT_EQ(scan(uses), (Elements{{integer(0) + integer(1), {{"a", integer(1)}}}}));
   EXPECT_EQ(target->checkpoint(), at);
+}
+
+TEST_P(ServerTest, AWriteToAWipedGraphDoesNotSpoilLaterOnes) {
+  const Chunk chunk = {batch(create_vertices, part, {{integer(0), {{"c", integer(1)}}}})};
+  EXPECT_EQ(error_of([&] { target->apply(schema, chunk, {"ours", 1, 5}, {"ours", 1, 6}); }).kind(),
+            ErrorKind::guard);
+  target->prepare(schema);
+  apply(chunk);
+  EXPECT_EQ(scan(part), (Elements{{integer(0), {{"c", integer(1)}}}}));
+  EXPECT_EQ(cypher("MATCH (n) RETURN count(n)"), "2");
 }
 
 TEST_P(ServerTest, ABrokenConstraintIsRefusedWithoutItsValue) {
@@ -108,7 +121,8 @@ TEST_P(ServerTest, ABrokenConstraintIsRefusedWithoutItsValue) {
     cypher("CREATE CONSTRAINT theirs FOR (n:Part) REQUIRE n.a IS UNIQUE");
   } else {
     cypher("CREATE INDEX FOR (n:Part) ON (n.a)");
-    redis({"GRAPH.CONSTRAINT", "CREATE", address.database, "UNIQUE", "NODE", "Part", "PROPERTIES", "1", "a"});
+    redis({"GRAPH.CONSTRAINT", "CREATE", address.database, "UNIQUE", "NODE", "Part", "PROPERTIES",
+           "1", "a"});
     target->prepare(schema);
   }
   apply(create_vertices, part, {{integer(0), {{"a", text("secret")}}}});
@@ -134,7 +148,9 @@ TEST_P(ServerTest, AHubGoesInStepsThatTheCheckpointGuards) {
   target->prepare(schema);
   apply(create_vertices, part, numbered(3));
   apply(create_edges, uses, {{integer(1) + integer(2)}, {integer(0) + integer(0)}});
-  cypher("MATCH (hub:Part {id: 0}) UNWIND range(1, 11000) AS i CREATE (hub)-[:TO]->(:Leaf)-[:FROM]->(hub)");
+  cypher(
+      "MATCH (hub:Part {id: 0}) UNWIND range(1, 11000) AS i CREATE "
+      "(hub)-[:TO]->(:Leaf)-[:FROM]->(hub)");
   const Batch removal = batch(remove_vertices, part, {{integer(0)}, {integer(7)}});
 
   const Checkpoint elsewhere{"ours", 1, 99};
@@ -143,7 +159,8 @@ TEST_P(ServerTest, AHubGoesInStepsThatTheCheckpointGuards) {
   EXPECT_EQ(cypher(count_edges), "22002");
 
   // The steps commit apart from the chunk, which shows when the chunk itself is refused.
-  EXPECT_THROW(apply({batch(create_edges, uses, {{integer(8) + integer(9)}}), removal}), ContentRefused);
+  EXPECT_THROW(apply({batch(create_edges, uses, {{integer(8) + integer(9)}}), removal}),
+               ContentRefused);
   EXPECT_EQ(cypher(count_edges), "1");
   EXPECT_EQ(target->checkpoint(), at);
 
@@ -190,17 +207,20 @@ TEST_P(ServerTest, KeysThatAreAlreadyDoubledAreNeverGuessedAt) {
   }
   target->prepare(schema);
   // Two vertices are found for two keys, though one key has none.
-  EXPECT_THROW(apply(create_edges, uses, {{text("secret") + text("secret")}, {text("x") + text("x")}}),
-               ContentRefused);
+  EXPECT_THROW(
+      apply(create_edges, uses, {{text("secret") + text("secret")}, {text("x") + text("x")}}),
+      ContentRefused);
   EXPECT_EQ(cypher(count_edges), "0");
 }
 
 // Plays random batches against the server and against two maps.
 TEST_P(ServerTest, FollowsAPlainModel) {
   target->prepare(schema);
-  std::mt19937 random(1); 
-  const std::vector<std::string> keys = {text("k"), text(" k"), text("K"), integer(1), boolean(true), real(1.5)};
-  const std::vector<std::string> values = {null(), integer(1), real(1), text("1"), list({integer(1)}), list({real(1)})};
+  std::mt19937 random(1);
+  const std::vector<std::string> keys = {text("k"),  text(" k"),    text("K"),
+                                         integer(1), boolean(true), real(1.5)};
+  const std::vector<std::string> values = {null(),    integer(1),         real(1),
+                                           text("1"), list({integer(1)}), list({real(1)})};
   const auto pick = [&](const auto& from) { return from[random() % from.size()]; };
   Elements vertices;
   Elements edges;
@@ -214,8 +234,8 @@ TEST_P(ServerTest, FollowsAPlainModel) {
     std::uint64_t kept = 0;
     for (int batches = 0; batches < 4; ++batches) {
       const Operation operation =
-          pick(std::vector{create_vertices, merge_vertices, merge_vertices, remove_vertices, release_vertices,
-                           create_edges, merge_edges, merge_edges, remove_edges});
+          pick(std::vector{create_vertices, merge_vertices, merge_vertices, remove_vertices,
+                           release_vertices, create_edges, merge_edges, merge_edges, remove_edges});
       const bool creates = operation == create_vertices || operation == create_edges;
       const bool puts = creates || operation == merge_vertices || operation == merge_edges;
       Elements& model = is_on_edges(operation) ? edges : vertices;
@@ -225,8 +245,11 @@ TEST_P(ServerTest, FollowsAPlainModel) {
         const std::string source = pick(keys);
         const std::string end = is_on_edges(operation) ? pick(keys) : "";
         Item item{source + end};
-        const bool lacks_end = !end.empty() && !(vertices.contains(source) && vertices.contains(end));
-        if (!seen.insert(item.key).second || (puts && lacks_end) || (creates && model.contains(item.key))) continue;
+        const bool lacks_end =
+            !end.empty() && !(vertices.contains(source) && vertices.contains(end));
+        if (!seen.insert(item.key).second || (puts && lacks_end) ||
+            (creates && model.contains(item.key)))
+          continue;
         if (puts) {
           for (const char* name : {"a", "b"}) {
             if (random() % 3 != 0) item.patch[name] = pick(values);
@@ -235,8 +258,9 @@ TEST_P(ServerTest, FollowsAPlainModel) {
           for (const auto& [name, value] : item.patch) properties[name] = value;
           std::erase_if(properties, [](const auto& entry) { return entry.second == null(); });
         } else if (operation == release_vertices) {
-          const bool has_edge = std::any_of(edges.begin(), edges.end(),
-                                            [&](const auto& edge) { return touches(edge.first, source); });
+          const bool has_edge = std::any_of(edges.begin(), edges.end(), [&](const auto& edge) {
+            return touches(edge.first, source);
+          });
           if (has_edge || (model.contains(source) && !model[source].empty())) {
             ++kept;
           } else {
@@ -248,7 +272,8 @@ TEST_P(ServerTest, FollowsAPlainModel) {
         }
         items.push_back(std::move(item));
       }
-      chunk.push_back(is_on_edges(operation) ? batch(operation, uses, items) : batch(operation, part, items));
+      chunk.push_back(is_on_edges(operation) ? batch(operation, uses, items)
+                                             : batch(operation, part, items));
     }
     ASSERT_EQ(apply(chunk), kept) << "round " << round;
     ASSERT_EQ(scan(part), vertices) << "round " << round;

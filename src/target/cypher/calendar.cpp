@@ -32,7 +32,8 @@ std::optional<Time> parse_time(std::string_view text) {
   Time time{TimeForm::date, chrono::sys_days(date).time_since_epoch().count() * seconds_per_day};
   if (text.size() > date_size) {
     time.form = text.ends_with('Z') ? TimeForm::utc : TimeForm::local;
-    time.seconds += digits_at(text, 11, 2) * 3600 + digits_at(text, 14, 2) * 60 + digits_at(text, 17, 2);
+    time.seconds +=
+        digits_at(text, 11, 2) * 3600 + digits_at(text, 14, 2) * 60 + digits_at(text, 17, 2);
     for (std::size_t group = 0; group < 3; ++group) {
       time.nanoseconds = time.nanoseconds * 1000 + digits_at(text, fraction_start + 3 * group, 3);
     }
@@ -54,7 +55,8 @@ std::optional<std::string> format_time(const Time& time) {
 }
 
 std::string format_time_of_day(std::int64_t seconds, std::int64_t nanoseconds) {
-  std::string text = fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
+  std::string text =
+      fmt::format("{:02}:{:02}:{:02}", seconds / 3600, seconds / 60 % 60, seconds % 60);
   if (nanoseconds == 0) return text;
   text += fmt::format(".{:09}", nanoseconds);
   while (text.ends_with("000")) text.resize(text.size() - 3);

@@ -72,9 +72,9 @@ std::string KeyColumns::match(std::string_view variable) const {
     const std::string property = fmt::format("{}.{}", variable, names.emplace_back(name(index)));
     const std::size_t place = first_ + index;
     const std::string equal = fmt::format("{} = r[{}]", property, place);
-    tests.push_back(has_terms_ ? fmt::format("({} OR {} = r[{}])", equal, property,
-                                             place + type_.key.size())
-                               : equal);
+    tests.push_back(
+        has_terms_ ? fmt::format("({} OR {} = r[{}])", equal, property, place + type_.key.size())
+                   : equal);
     // The planner hands a bare comparison to the index and does not check the answer.
     if (dialect_.index_term != nullptr) tests.push_back(fmt::format("coalesce({}, false)", equal));
   }
@@ -164,10 +164,10 @@ std::string PatchColumns::clear_equal_numbers(std::string_view variable) const {
   std::vector<std::string> items;
   for (std::size_t index = 0; index < named_.size(); ++index) {
     if (!named_[index].has_numbers) continue;
-    items.push_back(fmt::format(
-        "{0}.{1} = CASE WHEN {0}.{1} = {2} AND (typeof({0}.{1}) <> typeof({2}) OR "
-        "typeof({2}) = 'List') THEN null ELSE {0}.{1} END",
-        variable, name(named_[index]), value(index)));
+    items.push_back(
+        fmt::format("{0}.{1} = CASE WHEN {0}.{1} = {2} AND (typeof({0}.{1}) <> typeof({2}) OR "
+                    "typeof({2}) = 'List') THEN null ELSE {0}.{1} END",
+                    variable, name(named_[index]), value(index)));
   }
   return items.empty() ? "" : fmt::format("SET {} ", fmt::join(items, ", "));
 }

@@ -20,7 +20,8 @@ template <typename Item>
 std::vector<std::span<const Item>> cut_for_statements(const std::vector<Item>& items) {
   std::vector<std::span<const Item>> parts;
   for (std::size_t first = 0; first < items.size(); first += statement_rows) {
-    parts.push_back(std::span(items).subspan(first, std::min(statement_rows, items.size() - first)));
+    parts.push_back(
+        std::span(items).subspan(first, std::min(statement_rows, items.size() - first)));
   }
   return parts;
 }
@@ -79,9 +80,10 @@ void CypherTarget::check_names(const Schema& schema) const {
   }
   for (const EdgeType& type : schema.edges) list_problems(dialect_, "relation", type, problems);
   if (problems.empty()) return;
-  throw Error(ErrorKind::manifest,
-              fmt::format("{} cannot hold this schema: {}", dialect_.server, fmt::join(problems, "; ")),
-              "choose another name in the manifest");
+  throw Error(
+      ErrorKind::manifest,
+      fmt::format("{} cannot hold this schema: {}", dialect_.server, fmt::join(problems, "; ")),
+      "choose another name in the manifest");
 }
 
 Checkpoint CypherTarget::checkpoint() {
@@ -114,7 +116,8 @@ std::uint64_t CypherTarget::apply(const Schema& schema, const Chunk& chunk, cons
 
 // A vertex goes with its edges in one step, which a hub would make too large. These edges are
 // doomed whatever happens next, so they can go ahead of the chunk, with the checkpoint unmoved.
-void CypherTarget::trim_hubs(const Statements& statements, const Chunk& chunk, const Checkpoint& at) {
+void CypherTarget::trim_hubs(const Statements& statements, const Chunk& chunk,
+                             const Checkpoint& at) {
   std::uint64_t allowance = edges_per_trim;
   for (const Batch& batch : chunk) {
     if (batch.operation != Operation::remove_vertices) continue;
@@ -125,7 +128,8 @@ void CypherTarget::trim_hubs(const Statements& statements, const Chunk& chunk, c
         continue;
       }
       const Step trim{0, [&](const std::optional<Move>& move) {
-                        return statements.trim_edges(batch.vertex_type(), rows, edges_per_trim, move);
+                        return statements.trim_edges(batch.vertex_type(), rows, edges_per_trim,
+                                                     move);
                       }};
       while (write(statements, {trim}, {at, at}) == edges_per_trim) {
       }
@@ -195,8 +199,9 @@ void CypherTarget::explain_failed_check(const Checkpoint& expected) {
   // A request whose reply was lost can outlive its connection, and land after we have looked.
   if (unanswered_ && same_epoch(*unanswered_) && found.rows <= unanswered_->rows &&
       (!same_epoch(expected) || found.rows > expected.rows)) {
-    throw Error(ErrorKind::transient,
-                fmt::format("a write to {} that got no answer has landed since", address_.printable()));
+    throw Error(
+        ErrorKind::transient,
+        fmt::format("a write to {} that got no answer has landed since", address_.printable()));
   }
   throw Error(ErrorKind::guard,
               fmt::format("the checkpoint in {} is {}, but should be {}", address_.printable(),
@@ -217,7 +222,8 @@ std::vector<std::optional<std::string>> CypherTarget::find(const Schema& schema,
     if (!record) break;
     const std::vector<Value>& places = record->at(0).items;
     for (std::size_t index = 0; index < places.size(); ++index) {
-      const auto place = static_cast<std::size_t>(part.data() - keys.data() + places[index].integer);
+      const auto place =
+          static_cast<std::size_t>(part.data() - keys.data() + places[index].integer);
       hashes.at(place) = std::move(record->at(1).items.at(index).text);
     }
   }

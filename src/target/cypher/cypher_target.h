@@ -56,7 +56,8 @@ class CypherTarget : public Target {
   };
 
   // Returns the sum of the statements' counts.
-  std::uint64_t write(const Statements& statements, const std::vector<Step>& steps, const Move& move);
+  std::uint64_t write(const Statements& statements, const std::vector<Step>& steps,
+                      const Move& move);
   void trim_hubs(const Statements& statements, const Chunk& chunk, const Checkpoint& at);
   [[noreturn]] void explain_failed_check(const Checkpoint& expected);
 

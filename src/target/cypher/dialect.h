@@ -37,7 +37,6 @@ struct Dialect {
   std::string (*quote)(std::string_view name) = nullptr;
   std::unique_ptr<Parameters> (*new_parameters)() = nullptr;
 
-  std::string_view degree;  // An expression for the number of edges of the vertex `n`.
   // Several statements can commit as one, beside other writers. Without this, each statement
   // commits alone, and writers take turns.
   bool has_transactions = false;

@@ -85,8 +85,9 @@ bool ScanShape::complete(std::span<Value> end_values, StoredElement& element) co
   auto& properties = element.properties;
   for (const PropertyId id : type_.key) {
     const Property& property = type_.property(id);
-    const auto found = std::find_if(properties.begin(), properties.end(),
-                                    [&](const auto& entry) { return entry.first == property.name; });
+    const auto found = std::find_if(properties.begin(), properties.end(), [&](const auto& entry) {
+      return entry.first == property.name;
+    });
     if (found != properties.end()) {
       put_key_value(property, found->second, element.key);
       properties.erase(found);

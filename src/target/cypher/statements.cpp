@@ -10,21 +10,27 @@
 namespace reknit::cypher {
 namespace {
 
+// FalkorDB's degree functions would be shorter, but a call can take as long as the graph is large.
+constexpr std::string_view any_edge = "(n)-[e]-()";
 constexpr std::string_view is_at_start = "coalesce(c.position, '') = $from";
 // An aggregate must stand alone in its WITH, or there is no row when nothing matched.
-constexpr std::string_view reached_every_row = " WITH count(*) AS reached WITH 0 AS counted, reached >= $size AS is_complete";
-constexpr std::string_view none_need_exist = " WITH count(*) AS reached WITH 0 AS counted, true AS is_complete";
+constexpr std::string_view reached_every_row =
+    " WITH count(*) AS reached WITH 0 AS counted, reached >= $size AS is_complete";
+constexpr std::string_view none_need_exist =
+    " WITH count(*) AS reached WITH 0 AS counted, true AS is_complete";
 
 std::string check(std::string_view condition) {
   return fmt::format("1 / CASE WHEN {} THEN 1 ELSE 0 END AS passed", condition);
 }
 
 std::string only_if(std::string_view condition, std::string_view clauses) {
-  return fmt::format("FOREACH (once IN CASE WHEN {} THEN [1] ELSE [] END | {})", condition, clauses);
+  return fmt::format("FOREACH (once IN CASE WHEN {} THEN [1] ELSE [] END | {})", condition,
+                     clauses);
 }
 
 // For an element that an OPTIONAL MATCH has bound, or left null.
-std::string create_or_patch(std::string_view variable, std::string_view create, const PatchColumns& patch) {
+std::string create_or_patch(std::string_view variable, std::string_view create,
+                            const PatchColumns& patch) {
   return fmt::format("{}{} {}", patch.clear_equal_numbers(variable),
                      only_if(fmt::format("{} IS NULL", variable), create), patch.update(variable));
 }
@@ -72,8 +78,8 @@ struct Ends {
 // goes from one to the other instead of through all the edges of either.
 std::string match_between(const std::string& relation, const KeyColumns& identity) {
   const std::string condition = identity.condition("e");
-  return fmt::format("OPTIONAL MATCH (a)-[e:{}]->(b){}{}", relation, condition.empty() ? "" : " WHERE ",
-                     condition);
+  return fmt::format("OPTIONAL MATCH (a)-[e:{}]->(b){}{}", relation,
+                     condition.empty() ? "" : " WHERE ", condition);
 }
 
 bool take_last_number(std::string_view& text, std::uint64_t& number) {
@@ -126,7 +132,7 @@ Statement Statements::find(VertexTypeId type, std::span<const std::string> keys)
 Statement Statements::count_edges(VertexTypeId type, Rows rows) const {
   const auto out = dialect_.new_parameters();
   const std::string match = match_vertices(schema_[type], rows, *out);
-  return {fmt::format("{} RETURN toInteger(sum({}))", match, dialect_.degree), out->finish()};
+  return {fmt::format("{} WITH n MATCH {} RETURN count(e)", match, any_edge), out->finish()};
 }
 
 Statement Statements::move_checkpoint(const Move& move) const {
@@ -143,9 +149,9 @@ Statement Statements::write(const Batch& batch, Rows rows, const std::optional<M
 Statement Statements::trim_edges(VertexTypeId type, Rows rows, std::size_t limit,
                                  const std::optional<Move>& move) const {
   const auto out = dialect_.new_parameters();
-  return checked(fmt::format("{} WITH n MATCH (n)-[e]-() WITH DISTINCT e LIMIT {} DELETE e "
+  return checked(fmt::format("{} WITH n MATCH {} WITH DISTINCT e LIMIT {} DELETE e "
                              "WITH count(*) AS counted WITH counted, true AS is_complete",
-                             match_vertices(schema_[type], rows, *out), limit),
+                             match_vertices(schema_[type], rows, *out), any_edge, limit),
                  move, *out);
 }
 
@@ -162,7 +168,8 @@ std::string Statements::put_vertices(const VertexType& type, Rows rows, bool are
   KeyColumns key(dialect_, type, 0);
   for (const Row& row : rows) {
     if (!key.plan_lookup(row.key)) {
-      throw ContentRefused(fmt::format("{} cannot index a key that is blank or very long", dialect_.server));
+      throw ContentRefused(
+          fmt::format("{} cannot index a key that is blank or very long", dialect_.server));
     }
   }
   const PatchColumns patch(dialect_, type, key.end(), rows, are_new);
@@ -175,7 +182,8 @@ std::string Statements::put_vertices(const VertexType& type, Rows rows, bool are
   if (are_new) return "UNWIND $rows AS r " + create;
   // MERGE would take whatever an inexact index finds.
   if (dialect_.index_term != nullptr) {
-    return fmt::format("UNWIND $rows AS r OPTIONAL {} {}", key.match("n"), create_or_patch("n", create, patch));
+    return fmt::format("UNWIND $rows AS r OPTIONAL {} {}", key.match("n"),
+                       create_or_patch("n", create, patch));
   }
   return fmt::format("UNWIND $rows AS r MERGE (n:{} {{{}}}) {}", label,
                      fmt::join(key.entries(), ", "), patch.update("n"));
@@ -213,7 +221,8 @@ std::string Statements::put_edges(const EdgeType& type, Rows rows, bool are_new,
   const std::string create = patch.create("(a)-[made:" + relation, identity.entries(), "]->(b)");
   if (are_new) return text + create;
   // MERGE refuses a null, and without that property it would match other edges.
-  return fmt::format("{}{} {}", text, match_between(relation, identity), create_or_patch("e", create, patch));
+  return fmt::format("{}{} {}", text, match_between(relation, identity),
+                     create_or_patch("e", create, patch));
 }
 
 std::string Statements::remove_edges(const EdgeType& type, Rows rows, Parameters& out) const {
@@ -233,8 +242,9 @@ std::string Statements::remove_edges(const EdgeType& type, Rows rows, Parameters
     target.write(take_key(rest, target_type), out);
     identity.write(rest, out);
   });
-  return fmt::format("UNWIND $rows AS r {} WITH r, a {} WITH r, a, b {} DELETE e", source.match("a"),
-                     target.match("b"), match_between(dialect_.quote(type.name), identity));
+  return fmt::format("UNWIND $rows AS r {} WITH r, a {} WITH r, a, b {} DELETE e",
+                     source.match("a"), target.match("b"),
+                     match_between(dialect_.quote(type.name), identity));
 }
 
 std::string Statements::clauses(const Batch& batch, Rows rows, Parameters& out) const {
@@ -242,7 +252,8 @@ std::string Statements::clauses(const Batch& batch, Rows rows, Parameters& out) 
     case Operation::create_vertices:
     case Operation::merge_vertices: {
       const bool are_new = batch.operation == Operation::create_vertices;
-      return put_vertices(schema_[batch.vertex_type()], rows, are_new, out).append(reached_every_row);
+      return put_vertices(schema_[batch.vertex_type()], rows, are_new, out)
+          .append(reached_every_row);
     }
     case Operation::remove_vertices:
       return fmt::format("{} DETACH DELETE n{}",
@@ -250,9 +261,11 @@ std::string Statements::clauses(const Batch& batch, Rows rows, Parameters& out) 
     case Operation::release_vertices: {
       const VertexType& type = schema_[batch.vertex_type()];
       return fmt::format(
-          "{} WITH n, size(labels(n)) = 1 AND size(keys(n)) = {} AND {} = 0 AS is_bare {} "
-          "WITH count(CASE WHEN NOT is_bare THEN 1 END) AS counted WITH counted, true AS is_complete",
-          match_vertices(type, rows, out), type.key.size(), dialect_.degree,
+          "{} WITH n OPTIONAL MATCH {} WITH n, count(e) AS edges "
+          "WITH n, edges = 0 AND size(labels(n)) = 1 AND size(keys(n)) = {} AS is_bare {} "
+          "WITH count(CASE WHEN NOT is_bare THEN 1 END) AS counted WITH counted, true AS "
+          "is_complete",
+          match_vertices(type, rows, out), any_edge, type.key.size(),
           only_if("is_bare", "DELETE n"));
     }
     case Operation::create_edges:
@@ -280,12 +293,14 @@ Statement Statements::checked(const std::string& clauses, const std::optional<Mo
   // turns, a look ahead spares a misplaced statement its work and the undoing of it.
   const std::string_view lock = dialect_.has_transactions ? " SET c.lock = true REMOVE c.lock" : "";
   const std::string look_ahead =
-      dialect_.has_transactions ? ""
-                                : fmt::format("OPTIONAL MATCH {} WITH {} ", node, check(is_at_start));
-  return {fmt::format("{}{} MERGE {}{} WITH c, counted, {} SET c.position = $to RETURN counted, passed",
-                      look_ahead, clauses, node, lock,
-                      check(fmt::format("is_complete AND {}", is_at_start))),
-          out.finish()};
+      dialect_.has_transactions
+          ? ""
+          : fmt::format("OPTIONAL MATCH {} WITH {} ", node, check(is_at_start));
+  return {
+      fmt::format("{}{} MERGE {}{} WITH c, counted, {} SET c.position = $to RETURN counted, passed",
+                  look_ahead, clauses, node, lock,
+                  check(fmt::format("is_complete AND {}", is_at_start))),
+      out.finish()};
 }
 
 }  // namespace reknit::cypher

@@ -46,7 +46,7 @@ class Statements {
   Statement count_one(VertexTypeId type) const;
   // Returns the places in `keys` of the vertices found, and their hashes.
   Statement find(VertexTypeId type, std::span<const std::string> keys) const;
-  // Returns the sum of the vertices' degrees.
+  // Counts the edges at each of the vertices.
   Statement count_edges(VertexTypeId type, Rows rows) const;
 
   Statement move_checkpoint(const Move& move) const;

@@ -117,7 +117,6 @@ constinit const cypher::Dialect dialect = {
     .refused_in_names = std::string_view("`\0", 2),
     .quote = quote,
     .new_parameters = new_parameters,
-    .degree = "indegree(n) + outdegree(n)",
     .skips_equal_numbers = true,
     .index_term = index_term,
 };

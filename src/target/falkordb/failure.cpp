@@ -34,7 +34,8 @@ constexpr auto meanings = std::to_array<Meaning>({
     {"OOM", ErrorKind::target, "is out of memory", "raise its maxmemory, and run again"},
     {"Query's mem consumption", ErrorKind::target, "gives a query too little memory",
      "raise its QUERY_MEM_CAPACITY, and run again"},
-    {"MISCONF", ErrorKind::target, "cannot write to its disk", "free some space there, and run again"},
+    {"MISCONF", ErrorKind::target, "cannot write to its disk",
+     "free some space there, and run again"},
     {"ERR max number of clients", ErrorKind::target, "has no room for another client",
      "raise its maxclients, and run again"},
     {"ERR Protocol error", ErrorKind::target, "refused a request for its size",
@@ -72,13 +73,15 @@ void throw_failure(const ServerAddress& address, std::string_view reply) {
   const std::string server = "FalkorDB at " + address.printable();
   for (const Meaning& meaning : meanings) {
     if (!reply.starts_with(meaning.start)) continue;
-    throw Error(meaning.kind, fmt::format("{} {}", server, meaning.problem), std::string(meaning.hint));
+    throw Error(meaning.kind, fmt::format("{} {}", server, meaning.problem),
+                std::string(meaning.hint));
   }
   // The first word is the kind of error. What it quotes comes later.
   const std::string_view word = reply.substr(0, reply.find_first_of(" '\""));
-  throw Error(ErrorKind::target,
-              fmt::format("{} refused a request with an error that starts \"{:.20}\"", server, word),
-              "its log may say more");
+  throw Error(
+      ErrorKind::target,
+      fmt::format("{} refused a request with an error that starts \"{:.20}\"", server, word),
+      "its log may say more");
 }
 
 }  // namespace reknit::falkordb

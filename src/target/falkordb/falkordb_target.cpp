@@ -1,6 +1,7 @@
 #include "target/falkordb/falkordb_target.h"
 
 #include <algorithm>
+#include <set>
 #include <thread>
 
 #include "target/cypher/cypher_target.h"
@@ -19,7 +20,8 @@ constexpr std::chrono::milliseconds poll_interval{10};
 
 class FalkorDbTarget final : public cypher::CypherTarget {
  public:
-  explicit FalkorDbTarget(const ServerAddress& server) : CypherTarget(dialect, server), client_(server) {}
+  explicit FalkorDbTarget(const ServerAddress& server)
+      : CypherTarget(dialect, server), client_(server) {}
 
   TargetLimits limits() const override {
     // A chunk is several statements, so that one is encoded and sent while another runs.
@@ -37,6 +39,7 @@ class FalkorDbTarget final : public cypher::CypherTarget {
       if (type.status == TypeStatus::replaced) continue;
       for (const PropertyId id : type.key) client_.create_index(type.name, type.property(id).name);
     }
+    register_property_names(schema);
     while (is_building_index(schema)) std::this_thread::sleep_for(poll_interval);
   }
 
@@ -49,22 +52,55 @@ class FalkorDbTarget final : public cypher::CypherTarget {
   }
 
  private:
+  // A statement that brings a new name takes it back if it fails, even from another statement
+  // that is already planned with it. So all names come first, on a node that nobody sees.
+  void register_property_names(const Schema& schema) {
+    std::set<std::string_view> names;
+    const auto add_names = [&](const ElementType& type) {
+      for (const Property& property : type.properties) {
+        if (type.status == TypeStatus::current && !property.dropped) names.insert(property.name);
+      }
+    };
+    std::for_each(schema.vertices.begin(), schema.vertices.end(), add_names);
+    std::for_each(schema.edges.begin(), schema.edges.end(), add_names);
+    names.insert(cypher::checkpoint_key);
+    if (const auto known =
+            read({"CALL db.propertyKeys() YIELD propertyKey RETURN collect(propertyKey)"})) {
+      for (const Value& name : known->at(0).items) names.erase(name.text);
+    }
+    if (names.empty()) return;
+
+    const auto parameters = dialect.new_parameters();
+    parameters->name("names");
+    parameters->begin_map(names.size());
+    for (const std::string_view name : names) {
+      parameters->key(name);
+      parameters->integer(0);
+    }
+    parameters->end_map();
+    send({"CREATE (n) SET n += $names DELETE n RETURN 0", parameters->finish()});
+    receive();
+  }
+
   bool is_building_index(const Schema& schema) {
-    const auto record = read({"CALL db.indexes() YIELD label, entitytype, status "
-                              "WHERE entitytype = 'NODE' AND status <> 'OPERATIONAL' "
-                              "RETURN collect(label)"});
+    const auto record =
+        read({"CALL db.indexes() YIELD label, entitytype, status "
+              "WHERE entitytype = 'NODE' AND status <> 'OPERATIONAL' "
+              "RETURN collect(label)"});
     if (!record) return false;
     const std::vector<Value>& labels = record->at(0).items;
     return std::any_of(labels.begin(), labels.end(),
                        [&](const Value& label) { return schema.find_vertex(label.text); });
   }
 
-  std::optional<Record> read(const Statement& statement) override { return client_.read_one(statement); }
+  std::optional<Record> read(const Statement& statement) override {
+    return client_.read_one(statement);
+  }
   void begin_write(bool) override {}
   void send(const Statement& statement) override { client_.send_write(statement); }
   Record receive() override { return client_.receive_one(); }
   void commit() override {}
-  void abandon() override { client_.drain(); }
+  void abandon() override { client_.close(); }
 
   GraphClient client_;
 };

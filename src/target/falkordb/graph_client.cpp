@@ -4,6 +4,7 @@
 
 #include <charconv>
 
+#include "core/hash.h"
 #include "target/falkordb/dialect.h"
 #include "target/falkordb/failure.h"
 
@@ -49,7 +50,7 @@ void untag(Value& value) {
 }  // namespace
 
 std::optional<Records> GraphClient::read(const cypher::Statement& statement) {
-  send("GRAPH.RO_QUERY", statement);
+  send(statement, false);
   Reply reply = receive();
   if (reply.error.starts_with("ERR Invalid graph operation on empty key")) return std::nullopt;
   return records_of(std::move(reply));
@@ -62,15 +63,16 @@ std::optional<cypher::Record> GraphClient::read_one(const cypher::Statement& sta
 }
 
 void GraphClient::send_write(const cypher::Statement& statement) {
-  send("GRAPH.QUERY", statement);
+  send(statement, true);
 }
 
 cypher::Record GraphClient::receive_one() {
   return only_record(records_of(receive()));
 }
 
-void GraphClient::drain() {
+void GraphClient::close() {
   while (replies_owed_ > 0) receive();
+  disconnect();
 }
 
 void GraphClient::create_index(std::string_view label, std::string_view property) {
@@ -88,18 +90,21 @@ void GraphClient::throw_no_records() const {
 
 void GraphClient::connect() {
   connection_.emplace(address_);
+  plan_tag_ = " // " + random_id();
   if (address_.password.empty() && address_.user.empty()) return;
   connection_->send({"AUTH", address_.user.empty() ? "default" : address_.user, address_.password});
   const Reply reply = connection_->receive();
   if (!reply.error.empty()) throw_failure(address_, reply.error);
 }
 
-void GraphClient::send(std::string_view command, const cypher::Statement& statement) {
+void GraphClient::send(const cypher::Statement& statement, bool writes) {
   try {
     if (!connection_) connect();
     // This lifts the module's TIMEOUT, which is meant for people's queries and is often a second.
-    connection_->send({command, address_.database, statement.parameters + statement.text,
-                       "--compact", "TIMEOUT", "0"});
+    connection_->send(
+        {writes ? "GRAPH.QUERY" : "GRAPH.RO_QUERY", address_.database,
+         fmt::format("{}{}{}", statement.parameters, statement.text, writes ? plan_tag_ : ""),
+         "--compact", "TIMEOUT", "0"});
     ++replies_owed_;
   } catch (...) {
     disconnect();
@@ -126,8 +131,7 @@ void GraphClient::disconnect() {
 Records GraphClient::records_of(Reply reply) {
   if (!reply.error.empty()) {
     // The server may hang up after an error, and the name may lead elsewhere after a failover.
-    drain();
-    disconnect();
+    close();
     throw_failure(address_, reply.error);
   }
   // A header, the records and statistics; or statistics alone.

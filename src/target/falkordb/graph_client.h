@@ -29,8 +29,8 @@ class GraphClient {
   // Statements that write can be sent ahead of their replies.
   void send_write(const cypher::Statement& statement);
   cypher::Record receive_one();
-  // Waits for the replies that are still owed, and ignores them.
-  void drain();
+  // Waits for the replies that are still owed, ignores them, and hangs up.
+  void close();
 
   // Does nothing if there is one.
   void create_index(std::string_view label, std::string_view property);
@@ -39,7 +39,7 @@ class GraphClient {
 
  private:
   void connect();
-  void send(std::string_view command, const cypher::Statement& statement);
+  void send(const cypher::Statement& statement, bool writes);
   Reply receive();
   void disconnect();
   Records records_of(Reply reply);
@@ -48,6 +48,10 @@ class GraphClient {
   ServerAddress address_;
   std::optional<RedisConnection> connection_;
   std::size_t replies_owed_ = 0;
+  // A query that fails takes back the numbers that it gave to new property names, but its plan
+  // stays cached with them, and would write to other properties. Plans are cached by text, so
+  // writes end in this comment, which is new for each connection, and a failure ends a connection.
+  std::string plan_tag_;
 };
 
 }  // namespace reknit::falkordb

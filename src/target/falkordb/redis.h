@@ -15,7 +15,7 @@ struct redisReader;
 namespace reknit::falkordb {
 
 struct Reply {
-  Value value;  // Nulls, integers, texts and lists.
+  Value value;        // Nulls, integers, texts and lists.
   std::string error;  // The first at any depth, or empty.
   std::size_t bytes = 0;
 };

@@ -6,8 +6,6 @@
 #include <charconv>
 #include <cmath>
 
-#include "target/falkordb/dialect.h"
-
 namespace reknit::falkordb {
 namespace {
 
@@ -18,6 +16,8 @@ using cypher::ScanShape;
 constexpr std::int64_t group_size = 4'000;
 constexpr std::int64_t first_page_rows = 16;
 constexpr std::size_t page_bytes = std::size_t{1} << 20;
+
+constexpr std::string_view is_plain = "typeof(v) IN ['String', 'Integer', 'Boolean']";
 
 // Turns a value `x` into one that a reply can carry whole. A real would lose all but 15 digits, so
 // it becomes the text "r<m> <h>", where it is the integer m times 4 to the h; scaling by a power of
@@ -59,13 +59,15 @@ class Scan {
         visit_(visit),
         in_range_(fmt::format("MATCH (a:{}) WHERE id(a) >= $first AND id(a) < $end WITH a",
                               shape.source_label())),
-        outgoing_(fmt::format("MATCH (a)-[e:{}]->(b:{})", shape.relation(), shape.target_label())) {}
+        outgoing_(fmt::format("MATCH (a)-[e:{}]->(b:{})", shape.relation(), shape.target_label())) {
+  }
 
   void run() {
     const auto ids = client_.read_one(
         {fmt::format("MATCH (a:{}) RETURN min(id(a)), max(id(a))", shape_.source_label())});
     if (!ids || ids->at(0).kind == ValueKind::null) return;
-    for (std::int64_t first = ids->at(0).integer; first <= ids->at(1).integer; first += group_size) {
+    for (std::int64_t first = ids->at(0).integer; first <= ids->at(1).integer;
+         first += group_size) {
       if (shape_.is_of_edges()) {
         visit_edges(first, first + group_size);
       } else {
@@ -91,17 +93,11 @@ class Scan {
   }
 
   void visit_edges(std::int64_t first, std::int64_t end) {
-    const auto relation = dialect.new_parameters();
-    for (const auto& [name, id] : {std::pair("first", first), std::pair("end", end)}) {
-      relation->name(name);
-      relation->integer(id);
-    }
-    relation->name("relation");
-    relation->text(shape_.type().name);
-    const Record sources = read_one(
-        {in_range_ + " WITH id(a) AS source, outdegree(a, $relation) AS degree WHERE degree > 0 "
-                     "WITH source, degree ORDER BY source RETURN collect(source), collect(degree)",
-         relation->finish()});
+    const Record sources =
+        read_one({fmt::format("{} {} WITH id(a) AS source, count(e) AS degree ORDER BY source "
+                              "RETURN collect(source), collect(degree)",
+                              in_range_, outgoing_),
+                  range(first, end)});
 
     std::int64_t edges = 0;
     const auto end_group = [&](std::int64_t at) {
@@ -126,10 +122,12 @@ class Scan {
   // The ids of a hub's targets come as one text, which is far smaller than a list of them.
   void visit_hub(std::int64_t hub) {
     const std::string parameters = range(hub, hub + 1);
-    const Record record = read_one(
-        {fmt::format("{} {} RETURN toJSON(collect(DISTINCT id(b)))", in_range_, outgoing_), parameters});
+    const Record record =
+        read_one({fmt::format("{} {} RETURN toJSON(collect(DISTINCT id(b)))", in_range_, outgoing_),
+                  parameters});
     const std::string match = fmt::format(
-        "{} UNWIND $targets AS target MATCH (b) WHERE id(b) = target WITH a, b MATCH (a)-[e:{}]->(b)",
+        "{} UNWIND $targets AS target MATCH (b) WHERE id(b) = target WITH a, b MATCH "
+        "(a)-[e:{}]->(b)",
         in_range_, shape_.relation());
     const std::string_view list = record.at(0).text;
     for (std::size_t start = 1; start + 1 < list.size();) {
@@ -137,7 +135,8 @@ class Scan {
       for (std::int64_t count = 0; count < group_size && stop + 1 < list.size(); ++count) {
         stop = std::min(list.find(',', stop + 1), list.size() - 1);
       }
-      visit_matches(fmt::format("{}targets=[{}] ", parameters, list.substr(start, stop - start)), match);
+      visit_matches(fmt::format("{}targets=[{}] ", parameters, list.substr(start, stop - start)),
+                    match);
       start = stop + 1;
     }
   }
@@ -149,10 +148,11 @@ class Scan {
         "{0} WITH collect({1}) AS found WITH size(found) AS total, found[$skip..$stop] AS page "
         "UNWIND CASE size(page) WHEN 0 THEN [null] ELSE page END AS {1} WITH total, {1}{2} "
         "WITH total, keys({1}) AS names, {3} + [name IN keys({1}) | {1}[name]] AS stored "
-        "RETURN total, names, [v IN stored | typeof(v) = 'List'], "
-        "[v IN stored | [x IN CASE typeof(v) WHEN 'List' THEN v ELSE [v] END | {4}]]",
-        match, shape_.element(),
-        shape_.is_of_edges() ? ", startNode(e) AS a, endNode(e) AS b" : "", shape_.end_keys(), carried);
+        "RETURN total, names, [v IN stored | CASE WHEN {5} THEN v END], "
+        "[v IN stored WHERE NOT {5} | [typeof(v) = 'List'] + [x IN CASE typeof(v) WHEN 'List' THEN "
+        "v ELSE [v] END | {4}]]",
+        match, shape_.element(), shape_.is_of_edges() ? ", startNode(e) AS a, endNode(e) AS b" : "",
+        shape_.end_keys(), carried, is_plain);
     std::optional<std::int64_t> total;
     for (std::int64_t skip = 0; !total || skip < *total;) {
       auto page = client_.read(
@@ -170,24 +170,32 @@ class Scan {
   }
 
   void fit_page(const Records& page) {
-    const std::size_t fitting = page.rows.size() * page_bytes / std::max<std::size_t>(page.bytes, 1);
+    const std::size_t fitting =
+        page.rows.size() * page_bytes / std::max<std::size_t>(page.bytes, 1);
     page_rows_ = std::clamp(static_cast<std::int64_t>(fitting), std::int64_t{1},
                             std::min(4 * page_rows_, group_size));
   }
 
+  // A record has the plain values in their places. The others follow in a column of their own, each
+  // as a flag that says whether it is a list, and then its items or itself.
   void visit_record(Record& record) {
     std::vector<Value>& names = record.at(1).items;
-    const std::vector<Value>& are_lists = record.at(2).items;
-    std::vector<Value>& values = record.at(3).items;
+    std::vector<Value>& values = record.at(2).items;
     const std::size_t ends = shape_.end_key_count();
-    if (values.size() != ends + names.size() || are_lists.size() != values.size()) throw_malformed();
-    for (std::size_t index = 0; index < values.size(); ++index) {
-      for (Value& item : values[index].items) restore(item);
-      if (are_lists[index].integer == 0) values[index] = Value(std::move(values[index].items.at(0)));
+    if (values.size() != ends + names.size()) throw_malformed();
+    std::size_t others = 0;
+    for (Value& value : values) {
+      if (value.kind != ValueKind::null) continue;
+      Value& other = record.at(3).items.at(others++);
+      for (Value& item : other.items) restore(item);
+      const bool is_list = other.items.at(0).integer != 0;
+      other.items.erase(other.items.begin());
+      value = std::move(is_list ? other : other.items.at(0));
     }
     element_.properties.clear();
     for (std::size_t index = 0; index < names.size(); ++index) {
-      element_.properties.emplace_back(std::move(names[index].text), std::move(values[ends + index]));
+      element_.properties.emplace_back(std::move(names[index].text),
+                                       std::move(values[ends + index]));
     }
     if (shape_.complete(std::span(values).first(ends), element_)) visit_(element_);
   }

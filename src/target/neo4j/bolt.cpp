@@ -38,7 +38,9 @@ constexpr std::int64_t records_per_pull = 5'000;
 }  // namespace
 
 BoltConnection::BoltConnection(ServerAddress address, Endpoint endpoint)
-    : address_(std::move(address)), endpoint_(std::move(endpoint)), socket_(endpoint_, address_.tls, address_.timeout) {
+    : address_(std::move(address)),
+      endpoint_(std::move(endpoint)),
+      socket_(endpoint_, address_.tls, address_.timeout) {
   log_in(shake_hands());
 }
 
@@ -68,7 +70,8 @@ void BoltConnection::log_in(int minor_version) {
   };
 
   Packer out = begin_message(tag::hello, 1);
-  out.map(1 + (has_logon ? 0 : credential_entries) + has_notification_filter + has_bolt_agent + is_routed);
+  out.map(1 + (has_logon ? 0 : credential_entries) + has_notification_filter + has_bolt_agent +
+          is_routed);
   out.text("user_agent").text(agent);
   if (!has_logon) pack_credentials(out);
   if (has_notification_filter) out.text("notifications_minimum_severity").text("OFF");

@@ -47,9 +47,12 @@ std::vector<Index> list_indexes(BoltConnection& connection) {
   connection.query({"SHOW RANGE INDEXES YIELD labelsOrTypes, properties, name, state, "
                     "owningConstraint, entityType WHERE entityType = 'NODE'"},
                    [&](std::vector<Value>& record) {
-                     Index index{{record.at(0).items.at(0).text}, record.at(2).text, record.at(3).text,
+                     Index index{{record.at(0).items.at(0).text},
+                                 record.at(2).text,
+                                 record.at(3).text,
                                  record.at(4).kind != ValueKind::null};
-                     for (const Value& name : record[1].items) index.key.properties.push_back(name.text);
+                     for (const Value& name : record[1].items)
+                       index.key.properties.push_back(name.text);
                      indexes.push_back(std::move(index));
                    });
   return indexes;
@@ -66,9 +69,9 @@ void create_constraint(BoltConnection& connection, const Key& key) {
   properties.reserve(key.properties.size());
   for (const std::string& name : key.properties) properties.push_back("n." + dialect.quote(name));
   try {
-    connection.query({fmt::format("CREATE CONSTRAINT {} IF NOT EXISTS FOR (n:{}) REQUIRE ({}) IS UNIQUE",
-                                  constraint_name(key), dialect.quote(key.label),
-                                  fmt::join(properties, ", "))});
+    connection.query(
+        {fmt::format("CREATE CONSTRAINT {} IF NOT EXISTS FOR (n:{}) REQUIRE ({}) IS UNIQUE",
+                     constraint_name(key), dialect.quote(key.label), fmt::join(properties, ", "))});
   } catch (const Refusal& refusal) {
     if (refusal.title() != "ConstraintCreationFailed") throw;
     throw Error(ErrorKind::target,
@@ -126,8 +129,8 @@ void prepare_constraints(BoltConnection& connection, const ServerAddress& addres
 }
 
 void constrain_checkpoint(BoltConnection& connection) {
-  create_constraint(connection, {std::string(cypher::checkpoint_label),
-                                 {std::string(cypher::checkpoint_key)}});
+  create_constraint(connection,
+                    {std::string(cypher::checkpoint_label), {std::string(cypher::checkpoint_key)}});
 }
 
 }  // namespace reknit::neo4j

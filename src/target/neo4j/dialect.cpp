@@ -73,7 +73,6 @@ constinit const cypher::Dialect dialect = {
     .refused_in_names = std::string_view("\0", 1),
     .quote = quote,
     .new_parameters = new_parameters,
-    .degree = "COUNT { (n)--() }",
     .has_transactions = true,
     .takes_index_hints = true,
     .has_time_types = true,

@@ -88,7 +88,8 @@ void throw_failure(const ServerAddress& address, std::string_view code, std::str
   }
   for (const Meaning& meaning : meanings) {
     if (meaning.title != title) continue;
-    throw Error(meaning.kind, fmt::format("{} {}", server, meaning.problem), std::string(meaning.hint));
+    throw Error(meaning.kind, fmt::format("{} {}", server, meaning.problem),
+                std::string(meaning.hint));
   }
   if (code.starts_with("Neo.TransientError.")) {
     throw Error(ErrorKind::transient, fmt::format("{} failed with {}", server, code));

@@ -18,7 +18,8 @@ using cypher::Statement;
 
 class Neo4jTarget final : public cypher::CypherTarget {
  public:
-  explicit Neo4jTarget(const ServerAddress& server) : CypherTarget(dialect, server), router_(server) {}
+  explicit Neo4jTarget(const ServerAddress& server)
+      : CypherTarget(dialect, server), router_(server) {}
 
   TargetLimits limits() const override {
     return {.chunk_rows = 10'000,
@@ -57,9 +58,11 @@ class Neo4jTarget final : public cypher::CypherTarget {
     idle_ = std::move(connection);
   }
 
-  void scan_pattern(const std::string& pattern, const ScanShape& shape, const ElementVisitor& visit) {
+  void scan_pattern(const std::string& pattern, const ScanShape& shape,
+                    const ElementVisitor& visit) {
     StoredElement element;
-    query({fmt::format("MATCH {} RETURN {}, properties({})", pattern, shape.end_keys(), shape.element())},
+    query({fmt::format("MATCH {} RETURN {}, properties({})", pattern, shape.end_keys(),
+                       shape.element())},
           [&](Record& record) {
             if (record.size() != 2) throw_malformed();
             std::vector<Value>& entries = record[1].items;

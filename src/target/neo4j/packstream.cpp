@@ -72,7 +72,9 @@ class Unpacker {
     return {tag, items(size, depth)};
   }
 
-  Value text(std::size_t size) { return {.kind = ValueKind::text, .text = std::string(take(size))}; }
+  Value text(std::size_t size) {
+    return {.kind = ValueKind::text, .text = std::string(take(size))};
+  }
   Value list(std::size_t size, int depth) {
     return {.kind = ValueKind::list, .items = items(size, depth)};
   }
@@ -99,7 +101,8 @@ class Unpacker {
 
   Value longer_value(std::uint8_t marker, int depth) {
     if (marker == mark::null) return {};
-    if (marker == mark::real) return {.kind = ValueKind::real, .real = std::bit_cast<double>(fixed(8))};
+    if (marker == mark::real)
+      return {.kind = ValueKind::real, .real = std::bit_cast<double>(fixed(8))};
     if (marker == mark::no || marker == mark::yes) {
       return {.kind = ValueKind::boolean, .integer = marker - mark::no};
     }

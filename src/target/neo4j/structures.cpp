@@ -82,9 +82,9 @@ Value to_value(Structure structure) {
     case tag::local_time:
       return text_value(time_of_day(field(0).integer));
     case tag::duration:
-      return text_value(fmt::format("duration({{months: {}, days: {}, seconds: {}, nanoseconds: {}}})",
-                                    field(0).integer, field(1).integer, field(2).integer,
-                                    field(3).integer));
+      return text_value(
+          fmt::format("duration({{months: {}, days: {}, seconds: {}, nanoseconds: {}}})",
+                      field(0).integer, field(1).integer, field(2).integer, field(3).integer));
     case tag::point_2d:
     case tag::point_3d:
       return text_value(fmt::format(

@@ -75,10 +75,11 @@ class Socket::Impl {
     }
     await(timeout_);
     if (result_ == asio::error::timed_out) {
-      throw Error(ErrorKind::transient,
-                  fmt::format("{} did not answer within {:g} s", name_,
-                              std::chrono::duration<double>(timeout_).count()),
-                  has_answered_ ? "to wait longer, end the URL with ?timeout=SECONDS" : scheme_hint);
+      throw Error(
+          ErrorKind::transient,
+          fmt::format("{} did not answer within {:g} s", name_,
+                      std::chrono::duration<double>(timeout_).count()),
+          has_answered_ ? "to wait longer, end the URL with ?timeout=SECONDS" : scheme_hint);
     }
     if (result_) throw_cut();
     return moved;
@@ -99,8 +100,9 @@ class Socket::Impl {
                   fmt::format("cannot find the host {}: {}", endpoint.host, result_.message()),
                   "check its spelling in the target's URL");
     }
-    asio::async_connect(tcp_, addresses, [this](const asio::error_code& result,
-                                                const Tcp::endpoint&) { result_ = result; });
+    asio::async_connect(
+        tcp_, addresses,
+        [this](const asio::error_code& result, const Tcp::endpoint&) { result_ = result; });
     await(std::min(timeout_, longest_connect));
     if (!result_) tcp_.set_option(Tcp::no_delay(true), result_);
     if (!result_) tcp_.set_option(Tcp::socket::keep_alive(true), result_);
