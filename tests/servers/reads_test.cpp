@@ -256,6 +256,7 @@ TEST_P(ServerTest, NoDataStatementScans) {
 
   const cypher::Statements statements(is_neo4j() ? neo4j::dialect : falkordb::dialect, schema);
   const auto move = is_neo4j() ? std::nullopt : std::optional(cypher::Move{at, at});
+  // Only a statement that asks about all the edges of its vertex `n` may go through them.
   const auto check = [&](const cypher::Statement& statement, bool may_expand = false) {
     std::vector<std::string> lines;
     if (is_neo4j()) {
@@ -275,7 +276,8 @@ TEST_P(ServerTest, NoDataStatementScans) {
       const bool scans = holds(line, "Scan") && !holds(line, "Node By Index Scan") &&
                          !holds(line, "Label Scan | (c:_Reknit)");
       const bool walks_edges = holds(line, "Expand(All)") || holds(line, "Traverse");
-      EXPECT_FALSE(scans || (walks_edges && !may_expand)) << line << "\nin " << statement.text;
+      EXPECT_FALSE(scans || (walks_edges && !(may_expand && holds(line, "(n)-[e]-"))))
+          << line << "\nin " << statement.text;
     }
   };
 
@@ -287,11 +289,11 @@ TEST_P(ServerTest, NoDataStatementScans) {
       for (const Operation operation :
            {create_vertices, merge_vertices, remove_vertices, release_vertices}) {
         const Batch rows = batch(operation, type, {{vertex, patch}});
-        check(statements.write(rows, rows.rows, move));
+        check(statements.write(rows, rows.rows, move), operation == release_vertices);
       }
       const std::vector<Row> rows = {{vertex}};
       check(statements.find(type, std::vector{vertex}));
-      check(statements.count_edges(type, rows));
+      check(statements.count_edges(type, rows), true);
       check(statements.trim_edges(type, rows, 10, move), true);
     }
     const std::string to_crate = key + key + real(1) + integer(1) + null();
