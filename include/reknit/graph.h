@@ -25,6 +25,10 @@ class Graph {
   explicit Graph(Manifest manifest, Options options = {});
 
   Report run(const RunOptions& run = {});
+  // The report that the run would give, with examples. It takes no lock and changes nothing.
+  // `record` hears of each record, in source order.
+  Report plan(const RunOptions& run = {},
+              const std::function<void(const RecordOutcome&)>& record = {}) const;
 
   // Removes vertices with their edges, and all that their records own. A key has one text for each
   // identity field, in the manifest's order.
@@ -33,7 +37,7 @@ class Graph {
   // The same, with the keys in a file that has the identity fields as columns.
   Report delete_vertices_in(const std::string& type, const std::string& path);
 
-  void rejects(const std::function<void(const Reject&)>& visit) const;
+  void rejects(const RejectFilter& filter, const std::function<void(const Reject&)>& visit) const;
   // Writes the dangling edges whose ends have arrived since.
   Report retry_rejects();
 

@@ -8,6 +8,8 @@
 #include <utility>
 #include <vector>
 
+#include "reknit/report.h"
+
 namespace reknit {
 
 // Hears from a run as it goes. Calls come from any thread, one at a time.
@@ -56,6 +58,12 @@ struct RunOptions {
 
   double max_delete_share = 0.25;
   std::optional<std::uint64_t> max_rejects;
+};
+
+// Which rejects to list. An empty list allows all.
+struct RejectFilter {
+  std::vector<Outcome> outcomes;
+  std::vector<std::string> resources;
 };
 
 }  // namespace reknit

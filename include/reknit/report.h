@@ -62,6 +62,20 @@ struct ResourceReport : Counts {
   std::string source_version;  // A digest of what was read.
 };
 
+enum class Change : std::uint8_t { created, updated, deleted };
+
+inline std::string_view name_of(Change change) {
+  return std::array{"created", "updated", "deleted"}.at(static_cast<std::size_t>(change));
+}
+
+// One kind of change to one type.
+struct PlannedChange {
+  std::string type;  // As in "Order" or "Order-[HAS]->Item".
+  Change change = Change::created;
+  std::uint64_t count = 0;
+  std::vector<std::string> examples;  // Keys, and the names of the properties that change.
+};
+
 struct Report : Counts {
   std::string run_id;
   std::uint64_t epoch = 0;  // The ledger's after the run. A run that changes nothing keeps it.
@@ -72,21 +86,27 @@ struct Report : Counts {
   std::vector<std::pair<std::string, double>> seconds;  // For each stage.
   std::vector<std::string> warnings;
   std::vector<std::string> notes;
+  std::optional<std::vector<PlannedChange>> plan;  // Set if nothing was written.
+
+  std::string to_json() const;
+};
+
+struct RecordOutcome {
+  std::string resource;
+  std::string position;  // As in "orders.csv:14".
+  Outcome outcome = Outcome::invalid;
 
   std::string to_json() const;
 };
 
 // A record that is not, or not wholly, in the graph.
-struct Reject {
+struct Reject : RecordOutcome {
   struct MissingEnd {
     std::string edge;    // As in "Order-[HAS]->Item".
     std::string vertex;  // Its type.
     std::string key_json;
   };
 
-  std::string resource;
-  std::string position;  // As in "orders.csv:14".
-  Outcome outcome = Outcome::invalid;
   std::string field;
   std::string reason;
   std::string value;  // The offending value, which nothing else here repeats.

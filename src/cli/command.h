@@ -27,6 +27,8 @@ struct Command {
   bool retry = false;
   bool show_values = false;
   bool repair = false;
+  std::string records_path;
+  RejectFilter filter;
 };
 
 // Nothing if it only asked for help or the version, which is then printed.

@@ -112,6 +112,19 @@ std::string printable(std::string_view text, bool keeps_newlines) {
   return shown;
 }
 
+std::vector<std::string> lines_of(const std::vector<PlannedChange>& plan) {
+  std::vector<std::string> lines;
+  for (const PlannedChange& planned : plan) {
+    lines.push_back(fmt::format("{}: {} to be {}", planned.type, grouped(planned.count),
+                                name_of(planned.change)));
+    const char sign = std::string_view("+~-").at(static_cast<std::size_t>(planned.change));
+    for (const std::string& example : planned.examples)
+      lines.push_back(fmt::format("  {} {}", sign, example));
+    if (planned.count > planned.examples.size()) lines.emplace_back("    ...");
+  }
+  return lines;
+}
+
 std::string summary_of(const Report& report) {
   std::string text;
   if (!report.resources.empty()) {
@@ -136,7 +149,9 @@ std::string summary_of(const Report& report) {
     text += fmt::format("key-only vertices among those created: {}\n",
                         grouped(report.key_only_vertices));
   }
-  text += fmt::format("epoch {}, {}", report.epoch, duration(report.seconds.back().second));
+  const std::string time = duration(report.seconds.back().second);
+  if (report.plan) return text + "a plan only, so nothing was written; " + time;
+  text += fmt::format("epoch {}, {}", report.epoch, time);
   if (report.records.rejected() + report.records[Outcome::deferred] > 0) {
     text += "; `reknit rejects` lists what is left out";
   }

@@ -44,5 +44,6 @@ class Console final : public Observer {
 std::string printable(std::string_view text, bool keeps_newlines);
 // A short table of what a run did.
 std::string summary_of(const Report& report);
+std::vector<std::string> lines_of(const std::vector<PlannedChange>& plan);
 
 }  // namespace reknit::cli

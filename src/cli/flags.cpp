@@ -136,7 +136,7 @@ class Flags {
   CLI::App& add_run(const std::string& name, Mode mode, const std::string& purpose) {
     CLI::App& command = add_writing(name, purpose);
     RunOptions& run = command_.run;
-    command.callback([&run, mode] { run.mode = mode; });
+    command.preparse_callback([&run, mode](std::size_t) { run.mode = mode; });
     command
         .add_option("--input",
                     "Read RESOURCE=FILE in place of its connectors, or each resource from a folder")
@@ -160,15 +160,31 @@ class Flags {
 
   void add_writing_commands() {
     RunOptions& run = command_.run;
-    add_run("load", Mode::load, "Make the graph equal the sources, writing only the difference")
-        .add_flag("--rebuild", run.rebuild, "Allow changed identities and sync keys");
-
-    CLI::App& sync = add_run("sync", Mode::sync, "Replace the owners that are read");
-    sync.add_flag("--prune", run.prune, "Also remove the owners that are not read");
-    sync.add_flag("--recheck", run.recheck,
-                  "Also rewrite owners whose sync_hash in the target differs");
-
+    const auto add_load_flags = [&](CLI::App& command) {
+      command.add_flag("--rebuild", run.rebuild, "Allow changed identities and sync keys");
+    };
+    const auto add_sync_flags = [&](CLI::App& command) {
+      command.add_flag("--prune", run.prune, "Also remove the owners that are not read");
+      command.add_flag("--recheck", run.recheck,
+                       "Also rewrite owners whose sync_hash in the target differs");
+    };
+    add_load_flags(add_run("load", Mode::load,
+                           "Make the graph equal the sources, writing only the difference"));
+    add_sync_flags(add_run("sync", Mode::sync, "Replace the owners that are read"));
     add_run("upsert", Mode::upsert, "Add and overwrite, and remove nothing");
+
+    CLI::App& plan =
+        add_run("plan", Mode::load, "Show what a run would change, and change nothing");
+    plan.add_option("--mode", "The run to plan [load]")
+        ->check(CLI::IsMember({"load", "sync", "upsert"}))
+        ->each([&run](const std::string& mode) {
+          run.mode = mode == "load" ? Mode::load : mode == "sync" ? Mode::sync : Mode::upsert;
+        });
+    plan.add_option("--records", command_.records_path,
+                    "Write each record's outcome here, as JSON lines")
+        ->type_name("FILE");
+    add_load_flags(plan);
+    add_sync_flags(plan);
 
     CLI::App& remove = add_writing("delete", "Remove vertices and their edges");
     remove.add_option("type", command_.type, "The vertex type")->required();
@@ -193,7 +209,19 @@ class Flags {
         ->check(CLI::Range(1, 17).description(""))
         ->type_name("N");
 
-    CLI::App& rejects = add_writing("rejects", "List invalid, dangling and deferred records");
+    CLI::App& rejects =
+        add_writing("rejects", "List invalid, conflicting, dangling and deferred records");
+    rejects.add_option("--outcome", "List only these outcomes")
+        ->take_all()
+        ->each([this](const std::string& name) {
+          const auto* found = std::find(outcome_names.begin(), outcome_names.end(), name);
+          command_.filter.outcomes.push_back(static_cast<Outcome>(found - outcome_names.begin()));
+        })
+        ->delimiter(',')
+        ->check(CLI::IsMember({"invalid", "conflict", "dangling", "deferred"}));
+    rejects.add_option("--resource", command_.filter.resources, "List only these resources")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
     rejects.add_flag("--retry", command_.retry,
                      "First write the dangling edges whose ends have arrived");
     rejects.add_flag("--show-values", command_.show_values, "Show the offending values");

@@ -34,10 +34,32 @@ Exit exit_for(ErrorKind kind) {
   }
 }
 
+class OutputFile {
+ public:
+  explicit OutputFile(const std::string& path) : path_(path), file_(path, std::ios::binary) {
+    check();
+  }
+
+  void write(const std::string& text) { file_ << text; }
+  void close() {
+    file_.close();
+    check();
+  }
+
+ private:
+  void check() const {
+    if (!file_)
+      throw Error(ErrorKind::target, "cannot write " + path_, "check that its folder exists");
+  }
+
+  std::string path_;
+  std::ofstream file_;
+};
+
 void write_file(const std::string& path, const std::string& text) {
-  std::ofstream file(path, std::ios::binary);
-  file << text << std::flush;
-  if (!file) throw Error(ErrorKind::target, "cannot write " + path, "check that its folder exists");
+  OutputFile file(path);
+  file.write(text);
+  file.close();
 }
 
 // Messages about a manifest already say where they are and what they are.
@@ -63,6 +85,7 @@ class Program {
     if (name == "verify") return verify(graph);
     if (name == "delete") return conclude(remove(graph), command_.json);
     for (const std::string& warning : manifest.warnings()) console_.say(warning);
+    if (name == "plan") return plan(graph);
     return conclude(graph.run(command_.run), command_.json);
   }
 
@@ -76,6 +99,22 @@ class Program {
     if (prints_json) console_.result(report.to_json());
     if (!command_.report_path.empty()) write_file(command_.report_path, report.to_json() + "\n");
     return report.records.rejected() + report.unapplied > 0 ? Exit::rejects : Exit::done;
+  }
+
+  Exit plan(const Graph& graph) {
+    std::optional<OutputFile> file;
+    std::function<void(const RecordOutcome&)> record;
+    if (!command_.records_path.empty()) {
+      file.emplace(command_.records_path);
+      record = [&](const RecordOutcome& outcome) { file->write(outcome.to_json() + "\n"); };
+    }
+    const Report report = graph.plan(command_.run, record);
+    if (file) file->close();
+    if (!command_.json) {
+      for (const std::string& line : lines_of(*report.plan))
+        console_.result(printable(line, false));
+    }
+    return conclude(report, command_.json);
   }
 
   Exit lift() {
@@ -128,7 +167,7 @@ class Program {
   Exit rejects(Graph& graph) {
     if (command_.retry) conclude(graph.retry_rejects(), false);
     bool has_any = false;
-    graph.rejects([&](const Reject& reject) {
+    graph.rejects(command_.filter, [&](const Reject& reject) {
       has_any = true;
       if (command_.json) return console_.result(reject.to_json(command_.show_values));
       std::string line = fmt::format("{}: {}: ", reject.position, name_of(reject.outcome));

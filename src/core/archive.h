@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 #include <string_view>
 #include <type_traits>
@@ -32,6 +33,12 @@ class Packer {
     for (const Item& item : items) put(item);
   }
 
+  template <typename Item>
+  void put(const std::optional<Item>& item) {
+    put(item.has_value());
+    if (item) put(*item);
+  }
+
   template <typename Type>
   void put(const Type& value) {
     if constexpr (Number<Type>) {
@@ -60,6 +67,12 @@ class Unpacker {
   void take(std::vector<Item>& items) {
     items.clear();
     for (std::uint64_t count = in.varint(); count > 0; --count) take(items.emplace_back());
+  }
+
+  template <typename Item>
+  void take(std::optional<Item>& item) {
+    item.reset();
+    if (in.varint() != 0) take(item.emplace());
   }
 
   template <typename Type>

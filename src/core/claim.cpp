@@ -19,6 +19,7 @@ void ClaimSet::add(std::string_view element, ClaimFlags flags, std::string_view 
 }
 
 void ClaimSet::add_all(std::string_view packed) {
+  spans_records_ = true;
   const auto add_claim = [&](const Claim& claim) {
     add(claim.element, claim.flags, claim.properties);
   };
@@ -29,6 +30,7 @@ void ClaimSet::add_all(std::string_view packed) {
     pack(folded);
     for_each_claim(folded, add_claim);
     fold_at_bytes_ = 2 * bytes_.size();
+    spans_records_ = true;
   }
   for_each_claim(packed, add_claim);
 }
@@ -52,6 +54,11 @@ void ClaimSet::pack(std::string& out) {
     while (++entry != entries_.end() && claim_at(*entry).element == folded.element) {
       const Claim later = claim_at(*entry);
       folded.flags = merge_flags(folded.flags, later.flags);
+      if (spans_records_ && folded.has(claim::unique) && !folded.properties.empty()) {
+        if (!later.properties.empty() && later.properties != folded.properties)
+          folded.flags |= claim::disputed;
+        continue;
+      }
       if (folded.properties.data() != merged.data()) merged = folded.properties;
       if (overlay_properties(merged, later.properties)) folded.flags |= claim::disputed;
       folded.properties = merged;
@@ -61,6 +68,7 @@ void ClaimSet::pack(std::string& out) {
   bytes_.clear();
   entries_.clear();
   fold_at_bytes_ = 0;
+  spans_records_ = false;
 }
 
 }  // namespace reknit

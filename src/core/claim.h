@@ -15,17 +15,24 @@ using ClaimFlags = std::uint32_t;
 
 namespace claim {
 // Of a vertex.
-inline constexpr ClaimFlags creates = 1 << 0;   // It exists, if only with its key.
-inline constexpr ClaimFlags declares = 1 << 1;  // It is present for edges that wait for it.
-inline constexpr ClaimFlags own = 1 << 2;       // It is the record's own vertex.
-inline constexpr ClaimFlags awaits = 1 << 3;    // An edge of the same owner needs it.
+inline constexpr ClaimFlags creates = 1 << 0;    // It exists, if only with its key.
+inline constexpr ClaimFlags declares = 1 << 1;   // It is present for edges that wait for it.
+inline constexpr ClaimFlags own = 1 << 2;        // It is the record's own vertex.
+inline constexpr ClaimFlags awaits = 1 << 3;     // An edge of the same owner needs it.
+inline constexpr ClaimFlags unique = 1 << 9;     // The first record with properties gives them all.
+inline constexpr ClaimFlags attached = 1 << 10;  // Its properties go to what a lookup finds.
 // Of an edge.
 inline constexpr ClaimFlags needs_source = 1 << 4;  // It exists only while that end is present.
 inline constexpr ClaimFlags needs_target = 1 << 5;
-inline constexpr ClaimFlags rejects = 1 << 6;  // A missing end is rejected, not waited for.
+inline constexpr ClaimFlags rejects = 1 << 6;   // A missing end is rejected, not waited for.
+inline constexpr ClaimFlags borrows = 1 << 11;  // Some of its values are those of stored vertices.
 // Of either.
 inline constexpr ClaimFlags disputed = 1 << 7;  // The owner gave a property two values.
 inline constexpr ClaimFlags spoiled = 1 << 8;   // One of its values was invalid.
+// Where a lookup finds several vertices. With none of these, it takes them all.
+inline constexpr ClaimFlags takes_first = 1 << 12;
+inline constexpr ClaimFlags skips_ambiguous = 1 << 13;
+inline constexpr ClaimFlags rejects_ambiguous = 1 << 14;
 }  // namespace claim
 
 // What an owner says of one vertex or edge.
@@ -62,6 +69,7 @@ void for_each_claim(std::string_view packed, const Visit& visit) {
 class ClaimSet {
  public:
   void add(std::string_view element, ClaimFlags flags, std::string_view properties = {});
+  // Adds the claims of one of several records.
   void add_all(std::string_view packed);
   std::size_t size_bytes() const { return bytes_.size(); }
 
@@ -81,7 +89,12 @@ class ClaimSet {
   std::string bytes_;
   std::vector<Entry> entries_;
   std::size_t fold_at_bytes_ = 0;
+  bool spans_records_ = false;
 };
+
+// As long as a version id, and not UTF-8, so that no text holds it.
+inline constexpr std::string_view blank_version_id = "\xff\xfe the ledger fills this in  \xfe\xff ";
+static_assert(blank_version_id.size() == 32);
 
 // What the cast makes of a record.
 struct CastRecord {
@@ -90,6 +103,8 @@ struct CastRecord {
   std::string claims;
   std::optional<Rejection> rejection;
   bool has_unreadable_key = false;  // Nobody knows whose record it was meant to be.
+  bool has_blank_version = false;
+  bool is_adopted = false;  // It is what a target holds, and no record at all.
 };
 
 }  // namespace reknit

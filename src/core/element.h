@@ -10,8 +10,9 @@
 // prefix of another, and vertices sort before edges.
 namespace reknit {
 
-inline constexpr char vertex_mark = 1;
-inline constexpr char edge_mark = 2;
+inline constexpr char edge_id_mark = 1;  // What a record claims in place of an edge that has an id.
+inline constexpr char vertex_mark = 2;
+inline constexpr char edge_mark = 3;
 inline constexpr std::size_t element_prefix_size = 3;
 
 inline void begin_element(std::string& out, VertexTypeId type) {
@@ -30,6 +31,10 @@ std::string make_element(TypeId type, std::string_view key = {}) {
   std::string element;
   begin_element(element, type);
   return element.append(key);
+}
+
+inline bool is_vertex(std::string_view element) {
+  return element.front() == vertex_mark;
 }
 
 inline bool is_edge(std::string_view element) {

@@ -2,14 +2,15 @@
 
 #include <algorithm>
 
-#include "core/element.h"
+#include "core/lookup.h"
 #include "core/properties.h"
 
 namespace reknit {
 namespace {
 
-void take_named_key(ByteReader& in, const ElementType& type, NamedValues& values) {
-  for (const PropertyId id : type.key) {
+void take_named(ByteReader& in, const ElementType& type, const std::vector<PropertyId>& fields,
+                NamedValues& values) {
+  for (const PropertyId id : fields) {
     read_value(in, values.emplace_back(type.property(id).name, Value()).second);
   }
 }
@@ -33,8 +34,15 @@ void put_vertex(JsonObject& object, const Schema& schema, std::string_view verte
 
 std::string key_json(const Schema& schema, std::string_view vertex, int digits) {
   NamedValues key;
-  ByteReader in(key_of(vertex));
-  take_named_key(in, element_type(schema, vertex), key);
+  const ElementType& type = element_type(schema, vertex);
+  if (is_lookup(vertex)) {
+    const LookupParts parts = parts_of_lookup(schema, vertex);
+    ByteReader in(parts.values);
+    take_named(in, type, parts.lookup.fields, key);
+  } else {
+    ByteReader in(key_of(vertex));
+    take_named(in, type, type.key, key);
+  }
   std::string json;
   put_sorted(json, std::move(key), digits);
   return json;
@@ -61,7 +69,7 @@ void put_element_fields(JsonObject& line, const Schema& schema, std::string_view
     }
     ByteReader identity(key_of(element));
     identity.take(key_of(ends.source).size() + key_of(ends.target).size());
-    take_named_key(identity, type, properties);
+    take_named(identity, type, type.key, properties);
   } else {
     put_vertex(line, schema, element, digits);
   }

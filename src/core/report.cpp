@@ -40,6 +40,24 @@ void put_texts(std::string& out, const std::vector<std::string>& texts) {
   put_json_value(out, list);
 }
 
+void put_plan(std::string& out, const std::vector<PlannedChange>& plan) {
+  out.push_back('[');
+  for (const PlannedChange& planned : plan) {
+    if (&planned != plan.data()) out.push_back(',');
+    JsonObject entry(out);
+    entry.text("type", planned.type).text("change", name_of(planned.change));
+    put_texts(entry.number("count", planned.count).field("examples"), planned.examples);
+    entry.close();
+  }
+  out.push_back(']');
+}
+
+void put_outcome(JsonObject& object, const RecordOutcome& record) {
+  object.text("resource", record.resource)
+      .text("position", record.position)
+      .text("outcome", name_of(record.outcome));
+}
+
 }  // namespace
 
 std::uint64_t RecordCounts::read() const {
@@ -84,14 +102,23 @@ std::string Report::to_json() const {
 
   put_texts(report.field("warnings"), warnings);
   put_texts(report.field("notes"), notes);
+  if (plan) put_plan(report.field("plan"), *plan);
   report.close();
+  return out;
+}
+
+std::string RecordOutcome::to_json() const {
+  std::string out;
+  JsonObject record(out);
+  put_outcome(record, *this);
+  record.close();
   return out;
 }
 
 std::string Reject::to_json(bool with_value) const {
   std::string out;
   JsonObject reject(out);
-  reject.text("resource", resource).text("position", position).text("outcome", name_of(outcome));
+  put_outcome(reject, *this);
   reject.text("field", field).text("reason", reason);
   if (missing) {
     reject.text("edge", missing->edge);

@@ -62,8 +62,24 @@ struct ElementType {
   bool is_key(PropertyId id) const;
 };
 
+enum class UpdateStrategy : std::uint8_t { merge, unique, version };
+
+// The last key field of a type that keeps versions.
+inline constexpr std::string_view version_id_name = "version_id";
+
+// A way to find vertices by values that need not be unique.
+struct Lookup {
+  std::vector<PropertyId> fields;
+  bool carries_values = false;  // Edges take properties from what it finds.
+
+  bool operator==(const Lookup&) const = default;
+};
+
 struct VertexType : ElementType {
   bool keeps_orphans = false;
+  UpdateStrategy update_strategy = UpdateStrategy::merge;
+  std::vector<PropertyId> version_key;
+  std::vector<Lookup> lookups;
 
   // Set if the manifest declares `sync_hash` on this type.
   std::optional<PropertyId> sync_hash() const;
@@ -72,6 +88,9 @@ struct VertexType : ElementType {
 struct EdgeType : ElementType {
   VertexTypeId source{};
   VertexTypeId target{};
+  std::optional<PropertyId> id;  // If set, it is the whole of `key`.
+  std::optional<PropertyId> revision;
+  bool replaces_on_conflict = false;
 };
 
 struct Schema {

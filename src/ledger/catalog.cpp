@@ -49,6 +49,37 @@ void follow_properties(ElementType& type, const ElementType& wanted) {
   }
 }
 
+// The ids that `type` gives to some properties of `wanted`.
+std::vector<PropertyId> ids_in(const ElementType& type, const ElementType& wanted,
+                               std::vector<PropertyId> ids) {
+  for (PropertyId& id : ids) id = type.find_property(wanted.property(id).name).value();
+  return ids;
+}
+
+void follow(VertexType& type, const VertexType& wanted) {
+  follow_properties(type, wanted);
+  type.keeps_orphans = wanted.keeps_orphans;
+  type.update_strategy = wanted.update_strategy;
+  type.version_key = ids_in(type, wanted, wanted.version_key);
+  // Owners that have not been read since may still use an older lookup.
+  for (Lookup lookup : wanted.lookups) {
+    lookup.fields = ids_in(type, wanted, lookup.fields);
+    if (std::find(type.lookups.begin(), type.lookups.end(), lookup) == type.lookups.end()) {
+      type.lookups.push_back(std::move(lookup));
+    }
+  }
+}
+
+void follow(EdgeType& type, const EdgeType& wanted) {
+  follow_properties(type, wanted);
+  const auto id_in_type = [&](std::optional<PropertyId> id) {
+    return id ? type.find_property(wanted.property(*id).name) : std::nullopt;
+  };
+  type.id = id_in_type(wanted.id);
+  type.revision = id_in_type(wanted.revision);
+  type.replaces_on_conflict = wanted.replaces_on_conflict;
+}
+
 void drop(ElementType& type) {
   if (type.status == TypeStatus::current) type.status = TypeStatus::dropped;
 }
@@ -77,8 +108,7 @@ void Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
   for (const VertexType& type : wanted.vertices) {
     const auto id = before.find_vertex(type.name);
     if (id && identity_of(before[*id]) == identity_of(type)) {
-      follow_properties(schema.vertices[index_of(*id)], type);
-      schema.vertices[index_of(*id)].keeps_orphans = type.keeps_orphans;
+      follow(schema.vertices[index_of(*id)], type);
       continue;
     }
     if (id && !may_replace(before[*id], vertex_totals[index_of(*id)].in_graph)) {
@@ -99,7 +129,7 @@ void Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
     const std::string& target = wanted[type.target].name;
     const auto id = schema.find_edge(source, type.name, target);
     if (id && identity_of(before[*id]) == identity_of(type)) {
-      follow_properties(schema.edges[index_of(*id)], type);
+      follow(schema.edges[index_of(*id)], type);
       continue;
     }
     if (id && !may_replace(before[*id], edge_totals[index_of(*id)])) {
@@ -119,13 +149,13 @@ ResourceId Catalog::follow_resource(const std::string& name, const std::string& 
   if (const auto id = find_resource(name)) {
     ResourceEntry& entry = (*this)[*id];
     if (entry.owners == 0) entry.owner_signature = owner_signature;
-    if (entry.owners == 0 || (!rebuilds && entry.owner_signature == owner_signature)) return *id;
+    if (!rebuilds && entry.owner_signature == owner_signature) return *id;
     if (!rebuilds) refuse_without_rebuild(fmt::format("the `sync` key of resource '{}'", name));
     entry.is_replaced = true;
   }
   ResourceEntry entry{.name = name, .owner_signature = owner_signature};
   for (std::size_t index = 0; index < resources.size(); ++index) {
-    if (resources[index].is_replaced && resources[index].owners == 0) {
+    if (resources[index].is_free) {
       resources[index] = std::move(entry);
       return static_cast<ResourceId>(index);
     }

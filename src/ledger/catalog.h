@@ -17,11 +17,15 @@ enum class ResourceId : std::uint16_t {};
 // The resource that holds what was adopted from a target and fits no exclusive owner.
 inline constexpr std::string_view adopted_resource_name;
 
+// The resource whose owners are the ids of edges. No manifest can give one this name.
+inline constexpr std::string_view edge_id_resource_name = "\xff edge ids";
+
 struct ResourceEntry {
   std::string name;
   std::string owner_signature;
   std::uint64_t owners = 0;
-  bool is_replaced = false;  // Its owners go in this epoch. With none, the entry is free.
+  bool is_replaced = false;  // All that it has goes in this epoch, or has gone.
+  bool is_free = false;      // It has gone, and another resource may take its id.
   bool is_unread_since_adoption = false;
 
   bool operator==(const ResourceEntry&) const = default;
@@ -29,8 +33,9 @@ struct ResourceEntry {
 
 struct VertexTotals {
   std::uint64_t in_graph = 0;
-  std::uint64_t recorded = 0;   // More than a key that others refer to.
-  std::uint64_t lingering = 0;  // Remembered although nothing claims them.
+  std::uint64_t recorded = 0;       // More than a key that others refer to.
+  std::uint64_t lingering = 0;      // Remembered although nothing claims them.
+  std::uint64_t built_lookups = 0;  // How many of its lookups have an index.
 };
 
 // What the ledger knows apart from owners and elements. Each epoch commits it whole.

@@ -7,12 +7,18 @@ void fields(auto& archive, Property& property) {
   archive(property.name, property.type, property.item_type, property.dropped);
 }
 
+void fields(auto& archive, Lookup& lookup) {
+  archive(lookup.fields, lookup.carries_values);
+}
+
 void fields(auto& archive, VertexType& type) {
   archive(type.name, type.properties, type.key, type.status, type.keeps_orphans);
+  archive(type.update_strategy, type.version_key, type.lookups);
 }
 
 void fields(auto& archive, EdgeType& type) {
   archive(type.name, type.properties, type.key, type.status, type.source, type.target);
+  archive(type.id, type.revision, type.replaces_on_conflict);
 }
 
 void fields(auto& archive, Schema& schema) {
@@ -20,12 +26,12 @@ void fields(auto& archive, Schema& schema) {
 }
 
 void fields(auto& archive, ResourceEntry& entry) {
-  archive(entry.name, entry.owner_signature, entry.owners, entry.is_replaced,
+  archive(entry.name, entry.owner_signature, entry.owners, entry.is_replaced, entry.is_free,
           entry.is_unread_since_adoption);
 }
 
 void fields(auto& archive, VertexTotals& totals) {
-  archive(totals.in_graph, totals.recorded, totals.lingering);
+  archive(totals.in_graph, totals.recorded, totals.lingering, totals.built_lookups);
 }
 
 void fields(auto& archive, Checkpoint& checkpoint) {

@@ -1,6 +1,6 @@
 #include "ledger/deltas.h"
 
-#include "core/element.h"
+#include "core/lookup.h"
 #include "core/properties.h"
 
 namespace reknit {
@@ -38,7 +38,11 @@ void Deltas::emit(std::string_view key, const Delta& delta) {
   put_varint(value_, index_of(delta.resource));
   put_varint(value_, delta.element.size());
   value_.append(delta.properties);
-  (is_edge(key) ? edges_ : vertices_).add(key, value_);
+  Sorter& sorter = is_edge(key)      ? edges_
+                   : !is_vertex(key) ? edge_ids_
+                   : is_lookup(key)  ? lookups_
+                                     : vertices_;
+  sorter.add(key, value_);
 }
 
 void Deltas::add(Kind kind, std::string_view element, ResourceId resource) {
@@ -48,6 +52,11 @@ void Deltas::add(Kind kind, std::string_view element, ResourceId resource) {
 void Deltas::add_wait(Kind kind, std::string_view vertex, std::string_view owner_id) {
   key_.assign(vertex).append(1, wait_mark).append(owner_id);
   emit(key_, {kind, resource_of(owner_id), vertex});
+}
+
+void Deltas::add_match(std::string_view lookup, std::string_view key, std::string_view value) {
+  key_.assign(lookup).append(1, valued_mark).append(key);
+  emit(key_, {Kind::put_values, {}, lookup, value});
 }
 
 void Deltas::diff(std::string_view owner_id, const Owner& before, const Owner& after, Part part) {
@@ -78,16 +87,21 @@ void Deltas::diff(std::string_view owner_id, const Owner& before, const Owner& a
 
 void Deltas::add_claims(std::string_view owner_id, const Owner& owner, std::string_view claims,
                         bool is_added) {
-  const ResourceId resource = resource_of(owner_id);
+  const ResourceId resource = owner.digest.resource;
   for_each_claim(claims, [&](const Claim& claim) {
+    if (is_lookup(claim.element)) return;
     if (claim.has(claim::own) && owner.digest.hash_property) {
       std::string properties;
       put_property(properties, *owner.digest.hash_property, {});
       put_text(properties, owner.digest.sync_hash());
-      overlay_properties(properties, claim.properties);
-      add_values(owner_id, owner, claim, properties, is_added);
+      // The hash must show even where another record's values win.
+      if (!claim.has(claim::unique)) overlay_properties(properties, claim.properties);
+      add_values(owner_id, owner, {claim.element, claim.flags & ~claim::unique, 0, properties},
+                 is_added);
+      if (claim.has(claim::unique) && !claim.properties.empty())
+        add_values(owner_id, owner, claim, is_added);
     } else if (!claim.properties.empty()) {
-      add_values(owner_id, owner, claim, claim.properties, is_added);
+      add_values(owner_id, owner, claim, is_added);
     } else if (claim.has(claim::own)) {
       add(is_added ? Kind::add_own : Kind::drop_own, claim.element, resource);
     } else if (claim.has(claim::declares) || is_edge(claim.element)) {
@@ -98,12 +112,16 @@ void Deltas::add_claims(std::string_view owner_id, const Owner& owner, std::stri
   });
 }
 
-// Claims that give the same properties lie together, with the highest rank first. So the fold
-// reads one row for each set of properties, however many owners share the element.
+// Claims that give the same properties lie together, with the winner first. So the fold reads one
+// row for each set of properties, however many owners share the element.
 void Deltas::add_values(std::string_view owner_id, const Owner& owner, const Claim& claim,
-                        std::string_view properties, bool is_added) {
-  property_set_.clear();
-  for (PropertyReader property(properties); property.valid(); property.next()) {
+                        bool is_added) {
+  const Layer layer = claim.has(claim::attached) ? Layer::attached
+                      : claim.has(claim::unique) ? Layer::unique
+                                                 : Layer::merged;
+  property_set_.assign(1, static_cast<char>(layer));
+  for (PropertyReader property(claim.properties); property.valid() && layer != Layer::unique;
+       property.next()) {
     put_varint(property_set_, index_of(property.id()));
   }
   key_.assign(claim.element).push_back(valued_mark);
@@ -117,13 +135,13 @@ void Deltas::add_values(std::string_view owner_id, const Owner& owner, const Cla
   end_list(key_);
   const bool is_its_own_owner = owner_id.substr(resource_id_size) == claim.element;
   key_.append(is_its_own_owner ? owner_id.substr(0, resource_id_size) : owner_id);
-  for (std::size_t place = rank_start; place < key_.size(); ++place) {
+  for (std::size_t place = rank_start; place < key_.size() && layer != Layer::unique; ++place) {
     key_[place] = static_cast<char>(~key_[place]);
   }
 
   const Kind put = claim.has(claim::disputed) ? Kind::put_disputed_values : Kind::put_values;
-  emit(key_, {is_added ? put : Kind::drop_values, resource_of(owner_id), claim.element,
-              is_added ? properties : std::string_view()});
+  emit(key_, {is_added ? put : Kind::drop_values, owner.digest.resource, claim.element,
+              is_added ? claim.properties : std::string_view()});
 }
 
 }  // namespace reknit

@@ -9,6 +9,9 @@
 
 namespace reknit {
 
+// How a claim with properties folds. It starts the claim's set of properties.
+enum class Layer : std::uint8_t { unique, merged, attached };
+
 // One change to one element. Its key is that of the row which it changes: the element, and for a
 // claim with properties or a wait, one of these marks and more.
 inline constexpr char valued_mark = 1;
@@ -44,31 +47,39 @@ struct Delta {
   std::string_view element;
   std::string_view properties;
 
+  bool is_wait() const { return kind >= Kind::add_wait && kind <= Kind::ask; }
   static Delta at(const SortedReader& reader);
 };
 
 // Turns changes of owners into changes of elements, sorted for the fold.
 class Deltas {
  public:
-  enum class Part { vertices, edges };
+  enum class Part { vertices, edges };  // The ids of edges go with the vertices.
 
-  explicit Deltas(Scratch& scratch) : vertices_(scratch), edges_(scratch) {}
+  explicit Deltas(Scratch& scratch)
+      : edge_ids_(scratch), lookups_(scratch), vertices_(scratch), edges_(scratch) {}
 
   // Adds what differs between two versions of an owner.
   void diff(std::string_view owner_id, const Owner& before, const Owner& after, Part part);
   void add(Delta::Kind kind, std::string_view element, ResourceId resource);
   void add_wait(Delta::Kind kind, std::string_view vertex, std::string_view owner_id);
 
+  // The vertex with this key now matches the lookup, or with an empty value no longer does.
+  void add_match(std::string_view lookup, std::string_view key, std::string_view value);
+
+  Sorter& edge_ids() { return edge_ids_; }
+  Sorter& lookups() { return lookups_; }
   Sorter& vertices() { return vertices_; }
   Sorter& edges() { return edges_; }
 
  private:
   void add_claims(std::string_view owner_id, const Owner& owner, std::string_view claims,
                   bool is_added);
-  void add_values(std::string_view owner_id, const Owner& owner, const Claim& claim,
-                  std::string_view properties, bool is_added);
+  void add_values(std::string_view owner_id, const Owner& owner, const Claim& claim, bool is_added);
   void emit(std::string_view key, const Delta& delta);
 
+  Sorter edge_ids_;
+  Sorter lookups_;
   Sorter vertices_;
   Sorter edges_;
   std::string key_;

@@ -43,23 +43,23 @@ void settle(Epoch& epoch, const Folded& edge) {
   const std::uint16_t type = type_of(edge.element);
   const bool existed = edge.before.is_claimed() && !epoch.hidden_before.hides(schema, edge.element);
   const bool exists = edge.after.is_claimed() && !epoch.hidden_after.hides(schema, edge.element);
-  ChangeCounts& counts = epoch.tally[edge.resource].edges;
 
   if (exists && !existed) {
     // A rewrite doubts the target, which may have the edge already.
     epoch.outbox.add(edge.is_rewritten ? Phase::merge_edges : Phase::create_edges, edge.element,
                      edge.after.properties);
-    ++counts.created;
+    epoch.count(Change::created, edge.element, edge.resource);
     ++epoch.catalog.edge_totals[type];
   } else if (existed && !exists) {
     const bool is_replaced = schema.edges[type].status == TypeStatus::replaced;
     epoch.outbox.add(is_replaced ? Phase::retire_edges : Phase::remove_edges, edge.element);
-    ++counts.deleted;
-    ++epoch.tally.removed_edges[type];
+    epoch.count(Change::deleted, edge.element, edge.resource);
     --epoch.catalog.edge_totals[type];
   } else if (exists) {
     const bool differs = edge.before.properties != edge.after.properties;
-    if (differs) ++counts.updated;
+    if (differs)
+      epoch.count(Change::updated, edge.element, edge.resource, edge.before.properties,
+                  edge.after.properties);
     if (!differs && !edge.is_rewritten) return;
     const std::string before = edge.is_rewritten
                                    ? all_unknown(schema.edges[type], edge.before.properties)

@@ -24,6 +24,12 @@ struct Epoch {
   // Runs the stages below, in their order.
   void work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe);
 
+  // Notes a change to the graph. An update gives the properties before and after.
+  void count(Change change, std::string_view element, ResourceId resource,
+             std::string_view before = {}, std::string_view after = {});
+  // Has the target asked about the vertices that these claims await and no resource writes.
+  void note_external_vertices(const EpochPlan& plan, std::string_view claims, ResourceId resource);
+
   const Store& store;
   Scratch& scratch;
   Catalog catalog;
@@ -38,6 +44,7 @@ struct Epoch {
   // From one stage to the next.
   Deltas deltas;
   Sorter waiting;
+  Sorter external_vertices;
   const HiddenVertices hidden_before;
   HiddenVertices hidden_after;
   std::map<std::string, ResourceId> hidden_or_shown;
@@ -45,8 +52,11 @@ struct Epoch {
 
 // Admission: decides which owners change, and turns that into deltas.
 void merge_owners(Epoch& epoch, const EpochPlan& plan, Intake& intake, GraphProbe& probe);
+void settle_edge_ids(Epoch& epoch, const EpochPlan& plan, Intake& intake);
 void keep_rejections(Epoch& epoch, const EpochPlan& plan, Intake& intake);
 // The fold: turns deltas into rows for the target, whatever the history.
+void answer_lookups(Epoch& epoch);
+void attach_found_values(Epoch& epoch);
 void fold_vertices(Epoch& epoch, const EpochPlan& plan, GraphProbe& probe);
 void settle_waiting_edges(Epoch& epoch, const EpochPlan& plan, Intake& intake);
 void fold_edges(Epoch& epoch);

@@ -28,7 +28,7 @@ void Fold::start(std::string_view element) {
   }
 }
 
-Folded& Fold::apply(SortedReader& deltas, Writes& writes) {
+Folded& Fold::fold(SortedReader& deltas, Writes* writes) {
   const Delta first = Delta::at(deltas);
   folded_.resource = first.resource;
   start(first.element);
@@ -41,8 +41,9 @@ Folded& Fold::apply(SortedReader& deltas, Writes& writes) {
     const bool is_stored_first = has_stored && (!has_delta || stored_.key() < deltas.key());
     apply_to_set(set_of(is_stored_first ? stored_.key() : deltas.key()), deltas, writes);
   }
-  combine(winners_before_, folded_.before.properties);
-  if (combine(winners_after_, folded_.after.properties)) folded_.is_disputed = true;
+  combine(winners_before_, writes != nullptr, folded_.before.properties);
+  if (combine(winners_after_, writes != nullptr, folded_.after.properties))
+    folded_.is_disputed = true;
 
   const Standing& after = folded_.after;
   if (after.mentions < 0 || after.declarations < 0 || after.own_records < 0) {
@@ -85,7 +86,7 @@ void Fold::count(const Delta& delta) {
 }
 
 // Takes all the deltas on one set of properties, and of its stored claims only the first few.
-void Fold::apply_to_set(const std::string& set, SortedReader& deltas, Writes& writes) {
+void Fold::apply_to_set(const std::string& set, SortedReader& deltas, Writes* writes) {
   if (stored_.has_prefix(set)) winners_before_.push_back(stored_winner(set));
 
   std::optional<Winner> winner;
@@ -106,19 +107,15 @@ void Fold::apply_to_set(const std::string& set, SortedReader& deltas, Writes& wr
       has_survivor = true;
       offer(stored_winner(set));
     }
-    Winner claim{key.substr(set.size())};
+    Winner claim{layer_of(set), key.substr(set.size())};
     for (; deltas.valid() && deltas.key() == key; deltas.next()) {
       const Delta delta = Delta::at(deltas);
       claim.properties.assign(delta.properties);
       folded_.resource = delta.resource;
       if (delta.kind == Delta::Kind::put_disputed_values) folded_.is_disputed = true;
     }
-    if (claim.properties.empty()) {
-      writes.erase(table_, key);
-    } else {
-      writes.put(table_, key, claim.properties);
-      offer(std::move(claim));
-    }
+    if (writes != nullptr) writes->put(table_, key, claim.properties);
+    if (!claim.properties.empty()) offer(std::move(claim));
   }
   if (!has_survivor && stored_.has_prefix(set)) offer(stored_winner(set));
   if (winner) winners_after_.push_back(std::move(*winner));
@@ -131,15 +128,24 @@ std::string Fold::set_of(std::string_view key) const {
   return std::string(key.substr(0, key.size() - in.rest().size()));
 }
 
-Fold::Winner Fold::stored_winner(const std::string& set) const {
-  return {std::string(stored_.key().substr(set.size())), std::string(stored_.value())};
+Layer Fold::layer_of(const std::string& set) const {
+  return static_cast<Layer>(
+      ByteReader(std::string_view(set).substr(valued_prefix_.size())).sized()[0]);
 }
 
-bool Fold::combine(std::vector<Winner>& winners, std::string& properties) {
-  std::sort(winners.begin(), winners.end(),
-            [](const Winner& left, const Winner& right) { return left.rank > right.rank; });
+Fold::Winner Fold::stored_winner(const std::string& set) const {
+  return {layer_of(set), std::string(stored_.key().substr(set.size())),
+          std::string(stored_.value())};
+}
+
+bool Fold::combine(std::vector<Winner>& winners, bool with_attached, std::string& properties) {
+  std::sort(winners.begin(), winners.end(), [](const Winner& left, const Winner& right) {
+    const bool is_left_base = left.layer == Layer::unique;
+    return is_left_base != (right.layer == Layer::unique) ? is_left_base : left.rank > right.rank;
+  });
   bool disagree = false;
   for (const Winner& winner : winners) {
+    if (winner.layer == Layer::attached && !with_attached) continue;
     disagree = overlay_properties(properties, winner.properties) || disagree;
   }
   return disagree;
@@ -164,7 +170,7 @@ const Folded* Fold::read_next(const Schema& schema, std::string_view prefix) {
     winners_after_.push_back(stored_winner(set));
     stored_.seek(after_prefix(set));
   }
-  combine(winners_after_, folded_.after.properties);
+  combine(winners_after_, true, folded_.after.properties);
   return &folded_;
 }
 

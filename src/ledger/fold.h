@@ -49,7 +49,9 @@ class Fold {
   Fold(const Store& store, Table table) : table_(table), stored_(store.cursor(table)) {}
 
   // Applies the next element's deltas, up to its waits. The result lasts until the next call.
-  Folded& apply(SortedReader& deltas, Writes& writes);
+  Folded& apply(SortedReader& deltas, Writes& writes) { return fold(deltas, &writes); }
+  // The same without writing, and without the values that lookups attach.
+  const Folded& try_out(SortedReader& deltas) { return fold(deltas, nullptr); }
   // Writes the header of the last result, which the caller may have changed.
   void save_header(Writes& writes);
 
@@ -58,16 +60,19 @@ class Fold {
 
  private:
   struct Winner {
-    std::string rank;  // Inverted: the least wins.
+    Layer layer{};
+    std::string rank;  // The least wins.
     std::string properties;
   };
 
+  Folded& fold(SortedReader& deltas, Writes* writes);
   void start(std::string_view element);
   void count(const Delta& delta);
-  void apply_to_set(const std::string& set, SortedReader& deltas, Writes& writes);
+  void apply_to_set(const std::string& set, SortedReader& deltas, Writes* writes);
   std::string set_of(std::string_view key) const;
+  Layer layer_of(const std::string& set) const;
   Winner stored_winner(const std::string& set) const;
-  static bool combine(std::vector<Winner>& winners, std::string& properties);
+  static bool combine(std::vector<Winner>& winners, bool with_attached, std::string& properties);
 
   Table table_;
   Cursor stored_;

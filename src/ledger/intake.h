@@ -17,6 +17,12 @@ namespace reknit {
 
 // A block's number in the run, and then the record's in the block: their source order.
 enum class RecordId : std::uint64_t {};
+inline constexpr int record_id_size = 8;
+
+// As in "orders.csv:14".
+inline std::string position_of(std::string_view origin, std::uint64_t line) {
+  return std::string(origin) + ":" + std::to_string(line);
+}
 
 // What one record says of one owner.
 struct StagedRecord {
@@ -30,82 +36,83 @@ struct StagedRecord {
   RecordId id{};
   Part part = Part::content;
   std::uint64_t line = 0;
-  std::string_view order;
+  std::string_view order;  // For the owner of an edge's id: a digest of the whole record.
   std::string_view claims;
 
   static StagedRecord at(const SortedReader& reader);
 };
 
-// An invalid record as the ledger keeps it.
+// An invalid or conflicting record as the ledger keeps it.
 struct StoredRejection {
-  std::string owner;  // Only a resource's id, if the record's key could not be read.
+  std::string owner;  // Only a resource's id, if the record holds no owner back.
+  Outcome outcome = Outcome::invalid;
   std::string origin;
   std::uint64_t line = 0;
   Rejection rejection;
+
+  std::string sort_key(RecordId record) const;
 };
 
 void fields(auto& archive, StoredRejection& stored) {
-  archive(stored.owner, stored.origin, stored.line, stored.rejection.field, stored.rejection.reason,
-          stored.rejection.value);
+  archive(stored.owner, stored.outcome, stored.origin, stored.line, stored.rejection.field,
+          stored.rejection.reason, stored.rejection.value);
 }
 
-// A run's cast records, grouped by owner, and what became of each.
+// A run's cast records, grouped by owner, and what became of each. IntakeWriters fill it.
 class Intake {
  public:
   struct Block {
     std::uint32_t number = 0;
     ResourceId resource{};
+    Ownership ownership{};
     std::string origin;
     std::vector<Outcome> outcomes;
+    std::vector<std::uint64_t> lines;  // Only if the intake keeps them.
     bool has_unreadable_key = false;
   };
 
-  // One thread's way in.
-  class Writer {
-   public:
-    Writer(Intake& intake, const Schema& schema);
-
-    void add(Block& block, Ownership ownership, std::uint64_t line, const CastRecord& record);
-    void flush();
-
-   private:
-    void add_elements(const Block& block, StagedRecord record, std::string& faulty_owner);
-    void stage(ResourceId resource, std::string_view owner_key, const StagedRecord& record);
-
-    const Schema& schema_;
-    Sorter::Writer records_;
-    Sorter::Writer rejections_;
-    std::string key_;
-    std::string value_;
-    std::string claims_;
-  };
-
-  Intake(Scratch& scratch, bool can_be_saved);
+  enum class Keeps : std::uint8_t { nothing, lines, files_to_save };
+  Intake(Scratch& scratch, Keeps keeps);
 
   // Blocks are added in source order, by one thread at a time, and never move.
-  Block& add_block(ResourceId resource, std::string origin);
+  Block& add_block(ResourceId resource, Ownership ownership, std::string origin);
+  // Call when every writer is flushed.
+  void close(const Catalog& catalog);
+
   const std::deque<Block>& blocks() const { return blocks_; }
-  const std::string& origin_of(RecordId record) const;
+  const std::string& origin_of(RecordId record) const { return block_of(record).origin; }
+  ResourceId resource_of(RecordId record) const { return block_of(record).resource; }
+  Outcome outcome_of(RecordId record) const;
 
   // In order of owner, and then of record.
   SortedReader records() { return records_.read(); }
-  // Packed StoredRejections, in order of owner and then of position. A key ends with a RecordId.
+  // Packed StoredRejections, by their sort keys.
   SortedReader rejections() { return rejections_.read(); }
 
   // Gives the record this outcome, unless it has one that comes first.
   void mark(RecordId record, Outcome outcome);
+  // Whatever the record's owners changed, an identical record before it did that.
+  void mark_as_repeat(RecordId record);
+  void add_conflict(const StagedRecord& record, Rejection rejection);
 
-  bool has_spilled() const { return records_.has_spilled(); }
+  // What fits in memory is read again faster than it is saved.
+  bool is_worth_saving() const { return keeps_ == Keeps::files_to_save && records_.has_spilled(); }
   std::string save();
   void restore(std::string_view saved);
 
  private:
+  friend class IntakeWriter;
+
+  static RecordId next_id(const Block& block);
+  const Block& block_of(RecordId record) const;
+  Outcome& outcome(RecordId record);
+
+  Keeps keeps_;
   std::deque<Block> blocks_;
   Sorter records_;
   Sorter rejections_;
+  Sorter unnumbered_versions_;
 };
-
-inline constexpr int record_id_size = 8;
 
 // Moves a reader of Intake::records() on to the owner. Returns whether it has records there.
 bool skip_to_owner(SortedReader& records, std::string_view owner);

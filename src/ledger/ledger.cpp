@@ -68,8 +68,8 @@ void Ledger::commit(Epoch& epoch, unsigned threads) {
   const bool reaches_target = rows > 0 || epoch.target_checkpoint ||
                               pack_schema(next.schema) != pack_schema(catalog_.schema);
   bool changes = reaches_target || epoch.changes_owners || next.resources != catalog_.resources;
-  for (const Table table :
-       {Table::reject, Table::missing, Table::hidden, Table::foreign, Table::unapplied}) {
+  for (const Table table : {Table::reject, Table::missing, Table::hidden, Table::foreign,
+                            Table::unapplied, Table::lookup}) {
     changes = changes || epoch.writes.touches(table);
   }
   if (!changes) return;

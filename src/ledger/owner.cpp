@@ -26,6 +26,7 @@ std::string OwnerDigest::sync_hash() const {
 void OwnerDigest::put(std::string& out) const {
   out.append(bytes_of(content));
   put_fixed(out, mapping, 8);
+  put_varint(out, index_of(resource));
   put_varint(out, place);
   put_varint(out, hash_property ? index_of(*hash_property) + 1 : 0);
   put_varint(out, (is_patched ? 1 : 0) | (is_adopted ? 2 : 0));
@@ -35,6 +36,7 @@ OwnerDigest OwnerDigest::take(ByteReader& in) {
   OwnerDigest digest;
   in.take(digest.content.size()).copy(digest.content.data(), digest.content.size());
   digest.mapping = in.fixed(8);
+  digest.resource = static_cast<ResourceId>(in.varint());
   digest.place = static_cast<std::uint16_t>(in.varint());
   if (const std::uint64_t id = in.varint()) digest.hash_property = static_cast<PropertyId>(id - 1);
   const std::uint64_t flags = in.varint();
@@ -73,8 +75,10 @@ std::string patch_claims(std::string_view stored, std::string_view given, std::u
     }
     ByteReader in(new_claim);
     Claim latest = take_claim(in);
-    for_each_claim(old_claims,
-                   [&](const Claim& old) { latest.flags = merge_flags(latest.flags, old.flags); });
+    for_each_claim(old_claims, [&](const Claim& old) {
+      latest.flags = merge_flags(latest.flags, old.flags);
+      if (latest.has(claim::unique) && !old.properties.empty()) latest.properties = {};
+    });
 
     // What the upsert does not give keeps its rank.
     std::string properties;

@@ -28,6 +28,7 @@ inline ResourceId resource_of(std::string_view owner_id) {
 struct OwnerDigest {
   Digest content{};
   std::uint64_t mapping = 0;                // Its resource's fingerprint when it was written.
+  ResourceId resource{};                    // That of its records.
   std::uint16_t place = 0;                  // Its resource's place in the manifest then.
   std::optional<PropertyId> hash_property;  // Where its own vertex carries `sync_hash`.
   bool is_patched = false;                  // An upsert touched it.

@@ -3,8 +3,8 @@
 
 #include "core/element.h"
 #include "ledger/epoch.h"
+#include "ledger/owner_table.h"
 #include "ledger/probe_queue.h"
-#include "ledger/waiting.h"
 
 namespace reknit {
 namespace {
@@ -14,6 +14,7 @@ struct Group {
   std::string id;
   std::vector<RecordId> records;  // Those that are not invalid.
   bool has_fault = false;
+  bool is_edge_id = false;
   std::uint64_t line = 0;
   std::string order;
   std::string claims;
@@ -32,12 +33,9 @@ class OwnerMerge {
         schema_(epoch.catalog.schema),
         plan_(plan),
         intake_(intake),
-        probe_(probe),
         records_(intake.records()),
         digests_(epoch.store.cursor(Table::digest)),
-        owners_(epoch.store.cursor(Table::owner)),
-        missing_(epoch.store.cursor(Table::missing)),
-        external_vertices_(epoch.scratch),
+        owners_(epoch),
         rechecks_(probe, schema_, [this](const auto&, const Recheck& recheck, const auto& hash) {
           if (hash != recheck.expected_hash) rewrite(recheck.group);
         }) {}
@@ -45,27 +43,28 @@ class OwnerMerge {
   void run() {
     for (std::size_t index = 0; index < epoch_.catalog.resources.size(); ++index) {
       const auto id = static_cast<ResourceId>(index);
-      const auto resource = std::find_if(plan_.resources.begin(), plan_.resources.end(),
-                                         [&](const ResourcePlan& plan) { return plan.id == id; });
-      if (resource != plan_.resources.end()) {
+      const ResourceEntry& entry = epoch_.catalog[id];
+      if (const ResourcePlan* resource = plan_.find(id)) {
         merge(*resource);
-      } else if (plan_.is_complete || epoch_.catalog[id].is_replaced) {
+      } else if (entry.is_replaced || (plan_.is_complete && entry.name != edge_id_resource_name)) {
         merge({.id = id, .ownership = Ownership::by_key, .prunes = true});
         epoch_.catalog[id].is_replaced = true;
       }
     }
     for (const Deletion& deletion : plan_.deletions) delete_vertex(deletion);
     rechecks_.flush();
-    look_up_external_vertices();
   }
 
  private:
   void merge(const ResourcePlan& resource) {
     const std::string prefix = make_owner_id(resource.id);
     held_vertices_.clear();
+    skip_to_owner(records_, prefix);
     if (resource.prunes) digests_.seek(prefix);
     while (records_.has_prefix(prefix)) {
       read_group();
+      group_.is_edge_id =
+          resource.ownership == Ownership::element && group_.id[resource_id_size] == edge_id_mark;
       if (resource.prunes) prune_until(resource, group_.id);
       std::optional<OwnerDigest> stored;
       if (digests_.find(group_.id)) {
@@ -107,7 +106,9 @@ class OwnerMerge {
   }
 
   void admit(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored) {
-    Owner owner{.digest = {.mapping = resource.fingerprint, .place = resource.place},
+    Owner owner{.digest = {.mapping = resource.fingerprint,
+                           .resource = resource.id,
+                           .place = resource.place},
                 .origin = intake_.origin_of(group_.records.front()),
                 .line = group_.line,
                 .order = group_.order,
@@ -121,8 +122,9 @@ class OwnerMerge {
       rechecks_.ask(make_element(*resource.owner_type, group_.id.substr(resource_id_size)),
                     {stored->sync_hash(), group_});
     }
-    if (missing_.find(group_.id)) ask_again_for_missing(epoch_, group_.id, missing_.value());
-    if (!epoch_.hidden_before.empty() || !plan_.external_types.empty()) notice_vertices();
+    owners_.notice_read(group_.id);
+    if (owners_.show_hidden_vertices(group_.claims, resource.id)) mark(group_, Outcome::applied);
+    epoch_.note_external_vertices(plan_, group_.claims, resource.id);
   }
 
   void replace(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored,
@@ -138,11 +140,11 @@ class OwnerMerge {
       mark(group_, Outcome::applied);
     }
     epoch_.changes_owners = true;
-    write(group_.id, stored ? stored_row(group_.id) : "", &owner);
+    owners_.write(group_.id, stored ? owners_.stored_row(group_.id) : "", &owner);
   }
 
   void patch(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored, Owner& owner) {
-    const std::string_view old_row = stored ? stored_row(group_.id) : "";
+    const std::string_view old_row = stored ? owners_.stored_row(group_.id) : "";
     const Owner old = Owner::from(old_row);
     const std::string patched =
         patch_claims(old.claims, owner.claims, resource.stands_alone ? 0 : epoch_.catalog.epoch);
@@ -162,7 +164,7 @@ class OwnerMerge {
     const bool is_changed = !stored || stored->content != digest.content;
     if (is_changed) mark(group_, Outcome::applied);
     if (is_changed || stored->hash_property) epoch_.changes_owners = true;
-    write(group_.id, old_row, &owner);
+    owners_.write(group_.id, old_row, &owner);
   }
 
   void prune_until(const ResourcePlan& resource, std::string_view limit) {
@@ -174,11 +176,12 @@ class OwnerMerge {
       if (resource.ownership == Ownership::element) {
         const std::string_view element = id.substr(resource_id_size);
         if (is_edge_of_held_vertex(element)) continue;
-        counts = element_type(schema_, element).status == TypeStatus::current;
+        counts = element.front() == edge_id_mark ||
+                 element_type(schema_, element).status == TypeStatus::current;
       }
       if (counts) ++epoch_.tally.pruned_owners[index_of(resource.id)];
       epoch_.changes_owners = true;
-      write(id, stored_row(id), nullptr);
+      owners_.write(id, owners_.stored_row(id), nullptr);
     }
   }
 
@@ -200,7 +203,7 @@ class OwnerMerge {
       if (const auto row = epoch_.store.get(Table::owner, id)) {
         epoch_.changes_owners = true;
         credited = resource.id;
-        write(id, *row, nullptr);
+        owners_.write(id, *row, nullptr);
       }
     }
     epoch_.hidden_after.add(deletion.vertex);
@@ -208,77 +211,14 @@ class OwnerMerge {
                       deletion.vertex, credited);
   }
 
-  std::string_view stored_row(std::string_view id) {
-    if (!owners_.find(id)) throw_damaged();
-    return owners_.value();
-  }
-
-  // A null owner is retracted.
-  void write(std::string_view id, std::string_view old_row, const Owner* owner) {
-    row_.clear();
-    if (owner == nullptr) {
-      epoch_.writes.erase(Table::digest, id);
-      epoch_.writes.erase(Table::owner, id);
-    } else {
-      owner->digest.put(row_);
-      epoch_.writes.put(Table::digest, id, row_);
-      row_.clear();
-      owner->put(row_);
-      epoch_.writes.put(Table::owner, id, row_);
-    }
-    std::uint64_t& owners = epoch_.catalog[resource_of(id)].owners;
-    owners = owners + (row_.empty() ? 0 : 1) - (old_row.empty() ? 0 : 1);
-
-    const Owner before = Owner::from(old_row);
-    const Owner after = owner != nullptr ? *owner : Owner();
-    epoch_.deltas.diff(id, before, after, Deltas::Part::vertices);
-    if (awaits_any(before.claims) || awaits_any(after.claims)) {
-      post_changed_owner(epoch_, id, old_row, row_);
-    } else {
-      epoch_.deltas.diff(id, before, after, Deltas::Part::edges);
-    }
-  }
-
-  // A record that names a deleted vertex brings it back, even if the record has not changed.
-  void notice_vertices() {
-    for_each_claim(group_.claims, [&](const Claim& claim) {
-      if (is_edge(claim.element)) return;
-      if (epoch_.hidden_before.hides(schema_, claim.element)) {
-        epoch_.hidden_after.erase(claim.element);
-        epoch_.deltas.add(Delta::Kind::touch, claim.element, resource_of(group_.id));
-        mark(group_, Outcome::applied);
-      }
-      if (claim.has(claim::awaits) &&
-          plan_.external_types.contains(VertexTypeId{type_of(claim.element)})) {
-        external_vertices_.add(claim.element, make_owner_id(resource_of(group_.id)));
-      }
-    });
-  }
-
-  void look_up_external_vertices() {
-    ProbeQueue<ResourceId> queue(
-        probe_, schema_, [&](const std::string& vertex, ResourceId resource, const auto& hash) {
-          epoch_.deltas.add(hash ? Delta::Kind::found : Delta::Kind::not_found, vertex, resource);
-        });
-    std::string previous;
-    for (SortedReader vertices = external_vertices_.read(); vertices.valid(); vertices.next()) {
-      if (vertices.key() != previous) {
-        queue.ask(previous.assign(vertices.key()), resource_of(vertices.value()));
-      }
-    }
-    queue.flush();
-  }
-
   void rewrite(const Group& group) {
     mark(group, Outcome::applied);
-    for_each_claim(group.claims, [&](const Claim& claim) {
-      if (is_edge(claim.element) || claim.has(claim::creates | claim::declares)) {
-        epoch_.deltas.add(Delta::Kind::rewrite, claim.element, resource_of(group.id));
-      }
-    });
+    owners_.rewrite(group.claims, resource_of(group.id));
   }
 
   void mark(const Group& group, Outcome outcome) {
+    // What becomes of a record that claims an edge's id is up to the id's own owner.
+    if (outcome == Outcome::applied && group.is_edge_id) return;
     for (const RecordId record : group.records) intake_.mark(record, outcome);
   }
 
@@ -286,18 +226,15 @@ class OwnerMerge {
   const Schema& schema_;
   const EpochPlan& plan_;
   Intake& intake_;
-  GraphProbe& probe_;
 
   SortedReader records_;
   Cursor digests_;
-  Cursor owners_;
-  Cursor missing_;
-  Sorter external_vertices_;
+  OwnerTable owners_;
   ProbeQueue<Recheck> rechecks_;
 
   Group group_;
   ClaimSet claim_set_;
-  std::string row_;
+
   std::set<std::string> held_vertices_;
   std::set<std::string> deleted_vertices_;
 };

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -38,10 +39,13 @@ struct EpochPlan {
   bool patches = false;
   bool rechecks = false;
   bool retries = false;
+  bool rebuilds = false;
   bool adopts = false;
   bool collects_adopted = false;
   // Every resource is pruned, so what the manifest no longer has can go too.
   bool is_complete = false;
+
+  const ResourcePlan* find(ResourceId id) const;
 };
 
 // The little that the ledger must ask of the target. See Target for the contracts.
@@ -62,6 +66,9 @@ struct Tally {
   std::vector<std::uint64_t> removed_edges;
   std::uint64_t key_only_vertices = 0;
   std::uint64_t disagreeing_vertices = 0;
+
+  // By the type's prefix and the change. Kept only for a plan.
+  std::optional<std::map<std::pair<std::string, Change>, PlannedChange>> by_type;
 
   Counts& operator[](ResourceId resource) { return by_resource[index_of(resource)]; }
   Counts total() const;

@@ -28,9 +28,11 @@ enum class Table : std::uint8_t {
   hidden,
   foreign,
   unapplied,
+  edge_id,
+  lookup,
   outbox,
 };
-inline constexpr std::size_t table_count = 12;
+inline constexpr std::size_t table_count = 14;
 
 // Walks one table forwards. What it returns lasts until it moves.
 class Cursor {
@@ -70,7 +72,7 @@ class Writes {
  public:
   explicit Writes(Scratch& scratch);
 
-  // No value is empty.
+  // An empty value erases the key.
   void put(Table table, std::string_view key, std::string_view value) { of(table).add(key, value); }
   void erase(Table table, std::string_view key) { of(table).add(key, {}); }
   bool touches(Table table) { return of(table).size_bytes() > 0; }

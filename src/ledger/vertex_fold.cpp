@@ -35,6 +35,7 @@ class VertexFold {
 
   void run() {
     touch_lingering_vertices();
+    look_up_external_vertices();
     for (SortedReader deltas = epoch_.deltas.vertices().read(); deltas.valid();) {
       Folded& vertex = fold_.apply(deltas, epoch_.writes);
       if (type_ != VertexTypeId{type_of(vertex.element)})
@@ -67,6 +68,20 @@ class VertexFold {
         if (vertex->after.lingers()) epoch_.deltas.add(Delta::Kind::not_found, vertex->element, {});
       }
     }
+  }
+
+  void look_up_external_vertices() {
+    ProbeQueue<ResourceId> queue(
+        probe_, schema_, [&](const std::string& vertex, ResourceId resource, const auto& hash) {
+          epoch_.deltas.add(hash ? Delta::Kind::found : Delta::Kind::not_found, vertex, resource);
+        });
+    std::string previous;
+    for (SortedReader vertices = epoch_.external_vertices.read(); vertices.valid();
+         vertices.next()) {
+      if (vertices.key() != previous)
+        queue.ask(previous.assign(vertices.key()), resource_of(vertices.value()));
+    }
+    queue.flush();
   }
 
   void start_type(VertexTypeId type) {
@@ -139,12 +154,11 @@ class VertexFold {
   }
 
   void count_new(const std::string& vertex, const NewVertex& note, bool was_in_target) {
-    ChangeCounts& counts = epoch_.tally[note.resource].vertices;
     if (was_in_target) {
       epoch_.writes.put(Table::foreign, vertex, marker);
-      if (note.has_values) ++counts.updated;
+      if (note.has_values) epoch_.count(Change::updated, vertex, note.resource);
     } else {
-      ++counts.created;
+      epoch_.count(Change::created, vertex, note.resource);
       if (note.is_key_only) ++epoch_.tally.key_only_vertices;
     }
   }
@@ -160,7 +174,7 @@ class VertexFold {
         doubts_target ? VertexValue(type, all_unknown(type, vertex.before.properties)) : before,
         after);
     if (before.values != after.values || (vertex.is_rewritten && !after.hash.empty())) {
-      ++epoch_.tally[vertex.resource].vertices.updated;
+      epoch_.count(Change::updated, vertex.element, vertex.resource, before.values, after.values);
     }
   }
 
@@ -176,8 +190,7 @@ class VertexFold {
     }
     if (is_foreign) epoch_.writes.erase(Table::foreign, vertex.element);
     epoch_.outbox.add(phase, vertex.element);
-    ++epoch_.tally[vertex.resource].vertices.deleted;
-    ++epoch_.tally.removed_vertices[index_of(*type_)];
+    epoch_.count(Change::deleted, vertex.element, vertex.resource);
   }
 
   void answer_waits(const Folded& vertex, SortedReader& deltas) {
@@ -185,16 +198,14 @@ class VertexFold {
     const std::size_t owner_start = vertex.element.size() + 1;
     if (is_present != vertex.before.is_present()) {
       for (awaited_.seek(vertex.element); awaited_.has_prefix(vertex.element); awaited_.next()) {
-        post_answer(epoch_, awaited_.key().substr(owner_start), vertex.element, is_present);
+        post_presence(epoch_, awaited_.key().substr(owner_start), vertex.element, is_present);
       }
     }
     for (; deltas.has_prefix(vertex.element); deltas.next()) {
-      const Delta::Kind kind = Delta::at(deltas).kind;
-      if (kind == Delta::Kind::drop_wait) epoch_.writes.erase(Table::awaited, deltas.key());
-      if (kind == Delta::Kind::add_wait) epoch_.writes.put(Table::awaited, deltas.key(), marker);
+      const Delta::Kind kind = store_wait(epoch_, deltas);
       // An owner takes a vertex to be present until it is told otherwise.
       if (kind == Delta::Kind::ask || (kind == Delta::Kind::add_wait && !is_present)) {
-        post_answer(epoch_, deltas.key().substr(owner_start), vertex.element, is_present);
+        post_presence(epoch_, deltas.key().substr(owner_start), vertex.element, is_present);
       }
     }
   }

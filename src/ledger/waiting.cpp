@@ -1,20 +1,90 @@
 #include "ledger/waiting.h"
 
-#include <map>
 #include <optional>
 #include <set>
+#include <utility>
 
-#include "core/element.h"
+#include "core/lookup.h"
 
 namespace reknit {
 namespace {
 
-enum class Post : std::uint8_t { changed, present, absent };
+enum class Post : std::uint8_t { changed, present, absent, matches };
 
-using MissingSet = std::map<std::string, bool, std::less<>>;  // Each with `has_arrived`.
+// One owner with all that was posted for it.
+struct Mail {
+  std::string id;
+  std::string packed_row;
+  WaitingRow row;
+  std::string old_owner;
+  std::string new_owner;
+  Knowledge before;
+  Knowledge after;
+};
 
-// For each edge that is kept from the fold: the ends that it lacks, with no position yet.
-using BlockedEdges = std::multimap<std::string, MissingEnd, std::less<>>;
+class Mailbox {
+ public:
+  explicit Mailbox(Epoch& epoch)
+      : posts_(epoch.waiting.read()),
+        owners_(epoch.store.cursor(Table::owner)),
+        rows_(epoch.store.cursor(Table::missing)) {}
+
+  std::optional<Mail> next() {
+    if (!posts_.valid()) return std::nullopt;
+    Mail mail{.id = std::string(posts_.key())};
+    if (rows_.find(mail.id)) mail.row = unpack<WaitingRow>(mail.packed_row.assign(rows_.value()));
+    for (const auto& [vertex, has_arrived] : mail.row.missing)
+      mail.before.missing[vertex] = has_arrived;
+    for (const auto& [lookup, matches] : mail.row.answers) mail.before.matches[lookup] = matches;
+    mail.after = mail.before;
+
+    bool has_changed = false;
+    for (; posts_.valid() && posts_.key() == mail.id; posts_.next()) {
+      ByteReader in(posts_.value());
+      const auto post = static_cast<Post>(in.byte());
+      if (post == Post::changed) {
+        has_changed = true;
+        mail.old_owner = in.sized();
+        mail.new_owner = in.rest();
+      } else if (post == Post::matches) {
+        auto answer = unpack<Answer>(in.rest());
+        learn(mail.after, answer.lookup, !answer.matches.empty());
+        mail.after.matches[answer.lookup] = std::move(answer.matches);
+      } else {
+        learn(mail.after, in.rest(), post == Post::present);
+      }
+    }
+    if (!has_changed && !owners_.find(mail.id)) throw_damaged();
+    if (!has_changed) mail.old_owner = mail.new_owner = owners_.value();
+    return mail;
+  }
+
+ private:
+  static void learn(Knowledge& knowledge, std::string_view vertex, bool is_present) {
+    if (!is_present || knowledge.missing.contains(vertex))
+      knowledge.missing[std::string(vertex)] = is_present;
+  }
+
+  SortedReader posts_;
+  Cursor owners_;
+  Cursor rows_;
+};
+
+struct Resolutions {
+  Resolution before;
+  Resolution after;
+};
+
+Resolutions diff_resolved(Epoch& epoch, const Mail& mail, Deltas::Part part) {
+  Owner before = Owner::from(mail.old_owner);
+  Owner after = Owner::from(mail.new_owner);
+  Resolutions resolved{resolve(epoch.catalog.schema, before.claims, mail.before),
+                       resolve(epoch.catalog.schema, after.claims, mail.after)};
+  before.claims = resolved.before.claims;
+  after.claims = resolved.after.claims;
+  epoch.deltas.diff(mail.id, before, after, part);
+  return resolved;
+}
 
 struct ReadRecord {
   RecordId id{};
@@ -25,115 +95,61 @@ struct ReadRecord {
 class WaitingEdges {
  public:
   WaitingEdges(Epoch& epoch, const EpochPlan& plan, Intake& intake)
-      : epoch_(epoch),
-        plan_(plan),
-        intake_(intake),
-        owners_(epoch.store.cursor(Table::owner)),
-        missing_(epoch.store.cursor(Table::missing)) {}
+      : epoch_(epoch), plan_(plan), intake_(intake) {}
 
   void run() {
     if (plan_.retries) post_arrivals();
-    for (SortedReader posts = epoch_.waiting.read(); posts.valid();) settle_owner(posts);
-    epoch_.waiting.clear();
+    Mailbox mailbox(epoch_);
+    while (std::optional<Mail> mail = mailbox.next()) settle(*mail);
   }
 
  private:
   void post_arrivals() {
     Cursor rows = epoch_.store.cursor(Table::missing);
     for (rows.seek({}); rows.valid(); rows.next()) {
-      for (const MissingVertex& missing : unpack<MissingRow>(rows.value()).vertices) {
-        if (missing.has_arrived) post_answer(epoch_, rows.key(), missing.vertex, true);
+      for (const MissingVertex& missing : unpack<WaitingRow>(rows.value()).missing) {
+        if (missing.has_arrived) post_presence(epoch_, rows.key(), missing.vertex, true);
       }
     }
   }
 
-  void settle_owner(SortedReader& posts) {
-    const std::string id(posts.key());
-    const std::string stored_row(missing_.find(id) ? missing_.value() : "");
-    const MissingRow stored = stored_row.empty() ? MissingRow() : unpack<MissingRow>(stored_row);
-    MissingSet missed;
-    for (const MissingVertex& missing : stored.vertices)
-      missed[missing.vertex] = missing.has_arrived;
-
-    MissingSet misses = missed;
-    std::optional<std::pair<std::string, std::string>> rows;
-    for (; posts.valid() && posts.key() == id; posts.next()) {
-      ByteReader in(posts.value());
-      const auto post = static_cast<Post>(in.byte());
-      if (post == Post::changed) {
-        rows = {std::string(in.sized()), std::string(in.rest())};
-      } else if (post == Post::absent) {
-        misses[std::string(in.rest())] = false;
-      } else if (const auto found = misses.find(in.rest()); found != misses.end()) {
-        found->second = true;
-      }
-    }
-    if (!rows && !owners_.find(id)) throw_damaged();
-    Owner before = Owner::from(rows ? std::string_view(rows->first) : owners_.value());
-    Owner after = rows ? Owner::from(rows->second) : before;
-
-    std::vector<ReadRecord> records;
-    if (!misses.empty()) records = records_of(id);
+  void settle(Mail& mail) {
+    const bool may_be_blocked = !mail.after.missing.empty() || !mail.after.matches.empty();
+    const std::vector<ReadRecord> records =
+        may_be_blocked ? records_of(mail.id) : std::vector<ReadRecord>();
     if (!records.empty() || plan_.retries) {
-      std::erase_if(misses, [](const auto& entry) { return entry.second; });
+      std::erase_if(mail.after.missing, [](const auto& entry) { return entry.second; });
     }
-    BlockedEdges was_blocked;
-    BlockedEdges is_blocked;
-    const std::string old_edges = live_edges(before.claims, missed, was_blocked);
-    const std::string new_edges = live_edges(after.claims, misses, is_blocked);
-    before.claims = old_edges;
-    after.claims = new_edges;
-    epoch_.deltas.diff(id, before, after, Deltas::Part::edges);
+    const Resolutions resolved = diff_resolved(epoch_, mail, Deltas::Part::edges);
+    const Owner owner = Owner::from(mail.new_owner);
 
-    MissingRow row = list_missing(records, stored, after, was_blocked, is_blocked);
+    WaitingRow row{.ends = list_ends(records, mail.row, owner, resolved)};
     std::set<std::string> lacked;
-    for (const auto& [edge, end] : is_blocked) lacked.insert(end.vertex);
-    for (const std::string& vertex : lacked) row.vertices.push_back({vertex, misses.at(vertex)});
-    const std::string packed = lacked.empty() ? std::string() : pack(row);
-    if (packed == stored_row) return;
-    if (packed.empty()) {
-      epoch_.writes.erase(Table::missing, id);
-    } else {
-      epoch_.writes.put(Table::missing, id, packed);
+    for (const auto& entry : resolved.after.blocked) lacked.insert(entry.second.vertex);
+    for (const auto& [vertex, has_arrived] : mail.after.missing) {
+      if (lacked.contains(vertex)) row.missing.push_back({vertex, has_arrived});
     }
-  }
-
-  std::string live_edges(std::string_view claims, const MissingSet& misses,
-                         BlockedEdges& blocked) const {
-    std::string live;
-    for (ByteReader in(claims); !in.done();) {
-      const std::string_view on_element = take_claims_on_element(in);
-      ByteReader first(on_element);
-      const Claim claim = take_claim(first);
-      if (!is_edge(claim.element)) continue;
-      const std::size_t blocked_before = blocked.size();
-      const auto check = [&](ClaimFlags need, const std::string& vertex) {
-        const auto missing = claim.has(need) ? misses.find(vertex) : misses.end();
-        if (missing == misses.end() || (missing->second && !claim.has(claim::rejects))) return;
-        blocked.emplace(claim.element, MissingEnd{std::string(claim.element), vertex,
-                                                  claim.has(claim::rejects) ? Outcome::dangling
-                                                                            : Outcome::deferred});
-      };
-      if (!misses.empty()) {
-        const EdgeEnds ends = ends_of(epoch_.catalog.schema, claim.element);
-        check(claim::needs_source, ends.source);
-        if (ends.target != ends.source || blocked.size() == blocked_before) {
-          check(claim::needs_target, ends.target);
-        }
-      }
-      if (blocked.size() == blocked_before) live.append(on_element);
-    }
-    return live;
+    for_each_claim(owner.claims, [&](const Claim& claim) {
+      const auto found = mail.after.matches.find(claim.element);
+      if (found == mail.after.matches.end() || found->second.empty()) return;
+      row.answers.push_back({found->first, std::exchange(found->second, {})});
+    });
+    const std::string packed = row.ends.empty() && row.answers.empty() ? std::string() : pack(row);
+    if (packed != mail.packed_row) epoch_.writes.put(Table::missing, mail.id, packed);
   }
 
   // The owner's records in this run. None if it was not read, or was held back.
   std::vector<ReadRecord> records_of(std::string_view id) {
     if (!records_) records_.emplace(intake_.records());
+    const bool holds_an_id = epoch_.catalog[resource_of(id)].name == edge_id_resource_name;
     std::vector<ReadRecord> records;
     for (skip_to_owner(*records_, id); records_->has_prefix(id); records_->next()) {
       const StagedRecord record = StagedRecord::at(*records_);
       if (record.part == StagedRecord::Part::fault) return {};
-      if (record.part == StagedRecord::Part::content) {
+      const Outcome outcome = intake_.outcome_of(record.id);
+      const bool is_turned_away =
+          holds_an_id && (outcome <= Outcome::held || outcome == Outcome::ignored);
+      if (record.part == StagedRecord::Part::content && !is_turned_away) {
         records.push_back({record.id, record.line, std::string(record.claims)});
       }
     }
@@ -141,26 +157,31 @@ class WaitingEdges {
   }
 
   // Gives each missing end the positions of the records that lack it, and them their outcomes.
-  MissingRow list_missing(const std::vector<ReadRecord>& records, const MissingRow& stored,
-                          const Owner& owner, const BlockedEdges& was_blocked,
-                          const BlockedEdges& is_blocked) {
-    MissingRow row;
+  std::vector<MissingEnd> list_ends(const std::vector<ReadRecord>& records,
+                                    const WaitingRow& stored, const Owner& owner,
+                                    const Resolutions& resolved) {
+    const auto& blocked = resolved.after.blocked;
+    std::vector<MissingEnd> ends;
     std::set<std::pair<std::string, std::string>> listed;
-    const auto list = [&](MissingEnd end, std::string_view origin, std::uint64_t line) {
-      listed.emplace(end.edge, end.vertex);
+    const auto list = [&](MissingEnd end, ResourceId resource, std::string_view origin,
+                          std::uint64_t line) {
+      listed.emplace(end.claimed, end.vertex);
+      end.resource = resource;
       end.origin = origin;
       end.line = line;
-      row.ends.push_back(std::move(end));
+      ends.push_back(std::move(end));
     };
     for (const ReadRecord& record : records) {
       for_each_claim(record.claims, [&](const Claim& claim) {
-        const auto [first, last] = is_blocked.equal_range(claim.element);
+        const auto [first, last] = blocked.equal_range(claim.element);
         for (auto entry = first; entry != last; ++entry) {
           intake_.mark(record.id, entry->second.outcome);
-          list(entry->second, intake_.origin_of(record.id), record.line);
+          list(entry->second, intake_.resource_of(record.id), intake_.origin_of(record.id),
+               record.line);
         }
-        const auto earlier = was_blocked.find(claim.element);
-        if (earlier != was_blocked.end() && earlier->second.outcome == Outcome::dangling) {
+        const auto earlier = resolved.before.blocked.find(claim.element);
+        if (earlier != resolved.before.blocked.end() &&
+            earlier->second.outcome == Outcome::dangling) {
           intake_.mark(record.id, Outcome::applied);
         }
       });
@@ -168,49 +189,71 @@ class WaitingEdges {
     // Edges whose records were not read keep the positions that they had.
     const auto read_now = listed;
     for (const MissingEnd& end : stored.ends) {
-      const auto [first, last] = is_blocked.equal_range(end.edge);
-      for (auto entry = first; entry != last && !read_now.contains({end.edge, end.vertex});
-           ++entry) {
-        if (entry->second.vertex == end.vertex) list(entry->second, end.origin, end.line);
+      if (read_now.contains({end.claimed, end.vertex})) continue;
+      const auto [first, last] = blocked.equal_range(end.claimed);
+      for (auto entry = first; entry != last; ++entry) {
+        if (entry->second.vertex == end.vertex)
+          list(entry->second, end.resource, end.origin, end.line);
       }
     }
-    for (const auto& [edge, end] : is_blocked) {
-      if (!listed.contains({edge, end.vertex})) list(end, owner.origin, owner.line);
+    for (const auto& [claimed, end] : blocked) {
+      if (!listed.contains({claimed, end.vertex}))
+        list(end, owner.digest.resource, owner.origin, owner.line);
     }
-    return row;
+    return ends;
   }
 
   Epoch& epoch_;
   const EpochPlan& plan_;
   Intake& intake_;
-  Cursor owners_;
-  Cursor missing_;
   std::optional<SortedReader> records_;
 };
+
+void post(Epoch& epoch, std::string_view owner_id, Post kind, std::string_view content) {
+  epoch.waiting.add(owner_id, std::string(1, static_cast<char>(kind)).append(content));
+}
 
 }  // namespace
 
 void post_changed_owner(Epoch& epoch, std::string_view owner_id, std::string_view old_row,
                         std::string_view new_row) {
-  std::string post(1, static_cast<char>(Post::changed));
-  put_sized(post, old_row);
-  epoch.waiting.add(owner_id, post.append(new_row));
+  std::string rows;
+  put_sized(rows, old_row);
+  post(epoch, owner_id, Post::changed, rows.append(new_row));
 }
 
-void post_answer(Epoch& epoch, std::string_view owner_id, std::string_view vertex,
-                 bool is_present) {
-  std::string post(1, static_cast<char>(is_present ? Post::present : Post::absent));
-  epoch.waiting.add(owner_id, post.append(vertex));
+void post_presence(Epoch& epoch, std::string_view owner_id, std::string_view vertex,
+                   bool is_present) {
+  post(epoch, owner_id, is_present ? Post::present : Post::absent, vertex);
 }
 
-void ask_again_for_missing(Epoch& epoch, std::string_view owner_id, std::string_view missing_row) {
-  for (const MissingVertex& missing : unpack<MissingRow>(missing_row).vertices) {
-    epoch.deltas.add_wait(Delta::Kind::ask, missing.vertex, owner_id);
+void post_matches(Epoch& epoch, std::string_view owner_id, const Answer& answer) {
+  post(epoch, owner_id, Post::matches, pack(answer));
+}
+
+Delta::Kind store_wait(Epoch& epoch, const SortedReader& deltas) {
+  const Delta::Kind kind = Delta::at(deltas).kind;
+  if (kind == Delta::Kind::drop_wait) epoch.writes.erase(Table::awaited, deltas.key());
+  if (kind == Delta::Kind::add_wait) epoch.writes.put(Table::awaited, deltas.key(), marker);
+  return kind;
+}
+
+void attach_found_values(Epoch& epoch) {
+  Mailbox mailbox(epoch);
+  while (const std::optional<Mail> mail = mailbox.next()) {
+    bool attaches = false;
+    for (const std::string* row : {&mail->old_owner, &mail->new_owner}) {
+      for_each_claim(Owner::from(*row).claims, [&](const Claim& claim) {
+        attaches = attaches || claim.has(claim::attached);
+      });
+    }
+    if (attaches) diff_resolved(epoch, *mail, Deltas::Part::vertices);
   }
 }
 
 void settle_waiting_edges(Epoch& epoch, const EpochPlan& plan, Intake& intake) {
   WaitingEdges(epoch, plan, intake).run();
+  epoch.waiting.clear();
 }
 
 }  // namespace reknit

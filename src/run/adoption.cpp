@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/element.h"
+#include "ledger/intake_writer.h"
 #include "ledger/vertex_rows.h"
 
 namespace reknit {
@@ -30,8 +31,8 @@ class Adoption {
         plan_(binding.plan),
         charges_(binding.charges(epoch.catalog)),
         was_written_by_reknit_(was_written_by_reknit),
-        intake_(epoch.scratch, /*can_be_saved=*/false),
-        writer_(intake_, schema_) {
+        intake_(epoch.scratch, Intake::Keeps::nothing),
+        writer_(intake_, epoch.catalog) {
     plan_.patches = plan_.adopts = true;
     for (std::size_t index = 0; index < binding.pipelines.size(); ++index) {
       epoch.catalog[plan_.resources[index].id].is_unread_since_adoption = true;
@@ -44,7 +45,6 @@ class Adoption {
     }
     for (ResourcePlan& resource : plan_.resources) {
       resource.stands_alone = true;
-      blocks_.push_back(&intake_.add_block(resource.id, std::string(origin)));
     }
   }
 
@@ -134,7 +134,10 @@ class Adoption {
   void add(std::size_t resource, std::string_view owner_key, Ownership ownership) {
     record_.owner_key = owner_key;
     claims_.pack(record_.claims);
-    writer_.add(*blocks_[resource], ownership, 0, record_);
+    Intake::Block*& block = blocks_[{resource, ownership}];
+    if (block == nullptr)
+      block = &intake_.add_block(plan_.resources[resource].id, ownership, std::string(origin));
+    writer_.add(*block, 0, record_);
   }
 
   Epoch& epoch_;
@@ -146,10 +149,10 @@ class Adoption {
   std::map<EdgeTypeId, EdgeOwner> edge_owners_;
 
   Intake intake_;
-  Intake::Writer writer_;
-  std::vector<Intake::Block*> blocks_;
+  IntakeWriter writer_;
+  std::map<std::pair<std::size_t, Ownership>, Intake::Block*> blocks_;
   ClaimSet claims_;
-  CastRecord record_;
+  CastRecord record_{.is_adopted = true};
 };
 
 }  // namespace

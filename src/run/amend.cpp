@@ -96,7 +96,7 @@ Report amend(const ManifestDocument& manifest, const Options& options, const Ame
   journal.begin("compare");
   Binding binding = writer.bind();
   amendment(writer, binding, journal);
-  Intake no_records(writer.staging().scratch(), /*can_be_saved=*/false);
+  Intake no_records(writer.staging().scratch(), Intake::Keeps::nothing);
   Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch());
   epoch.work_out(binding.plan, no_records, writer.link());
   writer.commit(epoch);

@@ -64,6 +64,10 @@ Binding::Binding(const ManifestDocument& manifest, Catalog stored, bool rebuilds
          .fingerprint = resource.fingerprint,
          .stands_alone = stands_alone(pipeline, pipelines, schema)});
   }
+  const bool has_edge_ids = std::any_of(schema.edges.begin(), schema.edges.end(),
+                                        [](const EdgeType& type) { return type.id; });
+  if (has_edge_ids) catalog.follow_resource(std::string(edge_id_resource_name), {}, rebuilds);
+  plan.rebuilds = rebuilds;
   if (const auto adopted = catalog.find_resource(adopted_resource_name)) {
     plan.resources.push_back({.id = *adopted, .stands_alone = true});
   }

@@ -1,12 +1,20 @@
 #pragma once
 
+#include <optional>
+#include <string>
+
 #include "ledger/epoch.h"
 #include "reknit/options.h"
 
 namespace reknit {
 
-// Throws a `guard` error if the epoch rejects or removes more than the run allows.
-void check_guards(const Epoch& epoch, const Catalog& before, const EpochPlan& plan,
-                  const RunOptions& run);
+struct Refusal {
+  std::string reason;
+  std::string hint;
+};
+
+// The first of the run's limits that the epoch is over.
+std::optional<Refusal> find_refusal(const Epoch& epoch, const Catalog& before,
+                                    const EpochPlan& plan, const RunOptions& run);
 
 }  // namespace reknit

@@ -25,16 +25,9 @@ std::vector<std::string> given_files(const RunOptions& run, const std::string& r
 }
 
 void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
-  std::vector<std::string> known;
-  for (const Resource& resource : manifest.resources) known.push_back(resource.name);
-  std::vector<std::string> named = run.resources;
-  for (const auto& input : run.inputs) named.push_back(input.first);
-  for (const std::string& name : named) {
-    if (contains(known, name)) continue;
-    throw Error(ErrorKind::manifest, fmt::format("the manifest has no resource '{}'", name),
-                did_you_mean(name, known));
-  }
-  if (known.empty()) {
+  for (const std::string& name : run.resources) check_resource_name(manifest, name);
+  for (const auto& input : run.inputs) check_resource_name(manifest, input.first);
+  if (manifest.resources.empty()) {
     throw Error(ErrorKind::manifest, "the manifest has no resources, so there is nothing to read",
                 "add them under ingestion_model.resources");
   }
@@ -50,6 +43,15 @@ void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
 }
 
 }  // namespace
+
+void check_resource_name(const ManifestDocument& manifest, const std::string& name) {
+  std::vector<std::string> known;
+  known.reserve(manifest.resources.size());
+  for (const Resource& resource : manifest.resources) known.push_back(resource.name);
+  if (contains(known, name)) return;
+  throw Error(ErrorKind::manifest, fmt::format("the manifest has no resource '{}'", name),
+              did_you_mean(name, known));
+}
 
 std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, const RunOptions& run) {
   check_flags(manifest, run);

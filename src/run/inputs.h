@@ -14,6 +14,8 @@ struct Input {
   std::unique_ptr<Source> source;
 };
 
+void check_resource_name(const ManifestDocument& manifest, const std::string& name);
+
 // The resources that the run reads. Refuses, before anything is read, a run that cannot work.
 std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, const RunOptions& run);
 

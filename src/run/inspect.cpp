@@ -2,9 +2,12 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/element.h"
 #include "core/element_json.h"
 #include "reknit/graph.h"
+#include "run/inputs.h"
 #include "run/viewer.h"
 #include "run/writer.h"
 
@@ -53,9 +56,18 @@ void Graph::dump(const LineSink& line, int digits) const {
     line(sorted.key().substr(1));
 }
 
-void Graph::rejects(const std::function<void(const Reject&)>& visit) const {
+void Graph::rejects(const RejectFilter& filter,
+                    const std::function<void(const Reject&)>& visit) const {
+  for (const std::string& name : filter.resources) check_resource_name(manifest_.document(), name);
+  const auto allows = [](const auto& allowed, const auto& value) {
+    return allowed.empty() || std::find(allowed.begin(), allowed.end(), value) != allowed.end();
+  };
   Viewer viewer(manifest_.document(), options_);
-  if (viewer.ledger) viewer.ledger->for_each_reject(viewer.staging.scratch(), visit);
+  if (!viewer.ledger) return;
+  viewer.ledger->for_each_reject(viewer.staging.scratch(), [&](const Reject& reject) {
+    if (allows(filter.outcomes, reject.outcome) && allows(filter.resources, reject.resource))
+      visit(reject);
+  });
 }
 
 std::uint64_t Graph::verify(const LineSink& difference) const {

@@ -8,6 +8,7 @@
 
 #include "cast/caster.h"
 #include "core/parallel.h"
+#include "ledger/intake_writer.h"
 #include "reknit/error.h"
 
 namespace reknit {
@@ -34,7 +35,8 @@ class Dispatcher {
     for (std::size_t index = first; index < inputs_.size(); ++index) {
       Job job{inputs_[index].source->next_block(), inputs_[index].resource};
       if (!job.block) continue;
-      job.staged = &intake_.add_block(binding_.plan.resources[job.resource].id, job.block->origin);
+      const ResourcePlan& resource = binding_.plan.resources[job.resource];
+      job.staged = &intake_.add_block(resource.id, resource.ownership, job.block->origin);
       journal_.progress(read_bytes_ += job.block->source_bytes, total_bytes_,
                         Observer::Unit::bytes);
       current_ = index;
@@ -69,7 +71,7 @@ class Dispatcher {
 class Worker final : public RecordSink {
  public:
   Worker(const Binding& binding, const ReadOptions& options, Intake& intake)
-      : binding_(binding), options_(options), writer_(intake, binding.catalog.schema) {}
+      : binding_(binding), options_(options), writer_(intake, binding.catalog) {}
 
   void work(Dispatcher& dispatcher) {
     while (std::optional<Job> job = dispatcher.next()) {
@@ -96,9 +98,7 @@ class Worker final : public RecordSink {
   }
 
  private:
-  void add(std::uint64_t line, const CastRecord& cast) {
-    writer_.add(*job_.staged, binding_.pipelines[job_.resource].ownership, line, cast);
-  }
+  void add(std::uint64_t line, const CastRecord& cast) { writer_.add(*job_.staged, line, cast); }
 
   [[noreturn]] void refuse_unowned(std::uint64_t line) const {
     throw Error(
@@ -112,7 +112,7 @@ class Worker final : public RecordSink {
 
   const Binding& binding_;
   const ReadOptions& options_;
-  Intake::Writer writer_;
+  IntakeWriter writer_;
   std::optional<Caster> caster_;
   Job job_;
 };
@@ -130,6 +130,7 @@ void read_inputs(std::vector<Input>& inputs, const Binding& binding, const ReadO
       throw;
     }
   });
+  intake.close(binding.catalog);
   for (const std::string& warning : dispatcher.notices().warnings(binding.catalog.schema)) {
     journal.warn(warning);
   }

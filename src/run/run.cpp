@@ -13,31 +13,42 @@
 namespace reknit {
 namespace {
 
-// The one path of `load`, `sync` and `upsert`.
+using RecordVisitor = std::function<void(const RecordOutcome&)>;
+
+// The one path of `load`, `sync`, `upsert` and `plan`.
 class Run {
  public:
   Run(const ManifestDocument& manifest, const Options& options, const RunOptions& run)
       : manifest_(manifest), options_(options), run_(run), journal_(options.observer) {}
 
-  Report execute() {
+  // With `planned` it only rehearses, and tells that of each record.
+  Report execute(const RecordVisitor* planned) {
     journal_.begin("open");
     Place place(manifest_, options_);
     resources_ = choose_resources(manifest_, run_);
-    Writer writer(manifest_, options_, std::move(place), journal_, run_.rebuild);
+    Writer writer(manifest_, options_, std::move(place), journal_, run_.rebuild,
+                  planned != nullptr);
     inputs_ = open_inputs(manifest_, run_, resources_,
                           [&](const std::string& message) { journal_.warn(message); });
     writer.catch_up();
 
     Binding binding = writer.bind();
-    Intake intake(writer.staging().scratch(), /*can_be_saved=*/true);
+    Intake intake(writer.staging().scratch(),
+                  planned == nullptr ? Intake::Keeps::files_to_save : Intake::Keeps::lines);
     journal_.begin("read");
     read_or_resume(writer, binding, intake);
 
     journal_.begin("compare");
     const EpochPlan plan = plan_for(binding, intake);
     Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch());
+    if (planned != nullptr) epoch.tally.by_type.emplace();
     epoch.work_out(plan, intake, writer.link());
-    check_guards(epoch, binding.catalog, plan, run_);
+    if (const auto refusal = find_refusal(epoch, binding.catalog, plan, run_)) {
+      if (planned == nullptr)
+        throw Error(ErrorKind::guard, refusal->reason + "; nothing was written", refusal->hint);
+      journal_.warn(refusal->reason + ", so it would be refused");
+    }
+    if (planned != nullptr) show_plan(epoch, intake, *planned);
 
     writer.commit(epoch);
     writer.staging().finish();
@@ -45,6 +56,18 @@ class Run {
   }
 
  private:
+  void show_plan(const Epoch& epoch, const Intake& intake, const RecordVisitor& visit) {
+    auto& changes = journal_.report().plan.emplace();
+    for (const auto& entry : *epoch.tally.by_type) changes.push_back(entry.second);
+    if (!visit) return;
+    for (const Intake::Block& block : intake.blocks()) {
+      for (std::size_t index = 0; index < block.outcomes.size(); ++index) {
+        visit({epoch.catalog[block.resource].name, position_of(block.origin, block.lines[index]),
+               block.outcomes[index]});
+      }
+    }
+  }
+
   // Empty if some source cannot tell whether it has changed.
   std::string stamp(const Binding& binding, const TargetLimits& limits) const {
     Packer packer;
@@ -78,8 +101,8 @@ class Run {
       read_inputs(inputs_, binding, {writer.threads(), writer.limits(), run_.mode == Mode::sync},
                   intake, journal_);
       for (const Input& input : inputs_) versions.push_back(input.source->version());
-      // What fits in memory is read again faster than it is saved.
-      if (intake.has_spilled()) {
+
+      if (intake.is_worth_saving()) {
         writer.staging().save(pack(versions, journal_.report().warnings, intake.save()));
       }
     }
@@ -166,7 +189,11 @@ Graph::Graph(Manifest manifest, Options options)
     : manifest_(std::move(manifest)), options_(std::move(options)) {}
 
 Report Graph::run(const RunOptions& run) {
-  return Run(manifest_.document(), options_, run).execute();
+  return Run(manifest_.document(), options_, run).execute(nullptr);
+}
+
+Report Graph::plan(const RunOptions& run, const RecordVisitor& record) const {
+  return Run(manifest_.document(), options_, run).execute(&record);
 }
 
 }  // namespace reknit

@@ -1,5 +1,6 @@
 #include "run/staging.h"
 
+#include <cstdlib>
 #include <filesystem>
 
 #include "core/file.h"
@@ -58,6 +59,12 @@ void Staging::save(std::string_view work) {
   if (stamp_.empty()) return;
   File(scratch_.path_of(work_file)).write(0, seal(work, stamp_).append(work));
   holds_work_ = true;
+}
+
+std::string private_folder(const Options& options) {
+  const char* variable = std::getenv("TMPDIR");
+  const std::string temporary = variable != nullptr ? variable : "/tmp";
+  return (options.staging_dir.empty() ? temporary : options.staging_dir) + "/reknit-" + random_id();
 }
 
 }  // namespace reknit

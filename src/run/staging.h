@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "core/sorter.h"
+#include "reknit/options.h"
 
 namespace reknit {
 
@@ -35,5 +36,8 @@ class Staging {
   std::string stamp_;
   bool holds_work_ = false;
 };
+
+// A scratch folder for a command that holds no lock, since the writer clears the one that it has.
+std::string private_folder(const Options& options);
 
 }  // namespace reknit

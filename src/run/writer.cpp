@@ -23,20 +23,33 @@ Place checked(Place place, const ManifestDocument& manifest) {
 }  // namespace
 
 Writer::Writer(const ManifestDocument& manifest, const Options& options, Place place,
-               Journal& journal, bool rebuilds)
+               Journal& journal, bool rebuilds, bool rehearses)
     : manifest_(manifest),
       options_(options),
       place_(checked(std::move(place), manifest)),
       journal_(journal),
       rebuilds_(rebuilds),
+      rehearses_(rehearses),
       threads_(options.threads > 0 ? options.threads
                                    : std::max(1U, std::thread::hardware_concurrency())),
       limits_(place_.target->limits()),
-      ledger_(place_.state_dir, Store::Access::write, options.memory_limit_bytes),
-      staging_(place_.staging_dir, options.memory_limit_bytes),
+      ledger_(open_ledger()),
+      staging_(rehearses ? private_folder(options) : place_.staging_dir,
+               options.memory_limit_bytes),
       link_(*place_.target, options.retry_seconds, journal) {
   if (options.chunk_rows > 0) limits_.chunk_rows = options.chunk_rows;
   bind();  // Refuses a changed identity before the target is touched.
+}
+
+Ledger Writer::open_ledger() {
+  const std::size_t memory = options_.memory_limit_bytes;
+  if (!rehearses_) return {place_.state_dir, Store::Access::write, memory};
+  if (Ledger::exists(place_.state_dir)) {
+    Ledger stored(place_.state_dir, Store::Access::read, memory);
+    if (stored.catalog().epoch > 0) return stored;
+  }
+  trial_state_.emplace(private_folder(options_), memory);
+  return {trial_state_->scratch().path_of("state"), Store::Access::write, memory};
 }
 
 void Writer::catch_up() {
@@ -44,6 +57,7 @@ void Writer::catch_up() {
   const bool is_new = ledger_.catalog().promised == Checkpoint();
   if (!rows_landed(ledger_.catalog(), found) || (is_new && holds_data())) {
     meet(found, {});
+    if (rehearses_ && !trial_state_) return;
   } else if (ledger_.has_undelivered_rows()) {
     journal_.note(
         fmt::format("finishing epoch {}, which a stopped run began; the counts include it",
@@ -80,6 +94,12 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   }
   const bool is_new = promised == Checkpoint();
   const bool adopts = (is_anothers || is_new) && (is_new || !rebuilds_);
+  const bool may_commit = !rehearses_ || trial_state_;
+  if (adopts && !may_commit) {
+    throw Error(ErrorKind::guard,
+                "a plan cannot foresee a take-over by a ledger that has been used",
+                "plan with an empty --state-dir to see what a new ledger would do");
+  }
   if (adopts) {
     journal_.note(fmt::format("adopting what {} already holds", place_.target_name));
   } else if (found != promised) {
@@ -115,7 +135,11 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
         mender.mend(difference);
       });
   mender.finish();
-  if (found != promised || is_new || epoch.outbox.flush() > 0) ledger_.commit(epoch, threads_);
+  if (!may_commit) {
+    journal_.report() += epoch.tally.total();
+  } else if (found != promised || is_new || epoch.outbox.flush() > 0) {
+    ledger_.commit(epoch, threads_);
+  }
 }
 
 void Writer::deliver() {
@@ -129,6 +153,7 @@ void Writer::deliver() {
     Counts changes = attempt == 0 ? ledger_.catalog().promised_counts : Counts();
     changes.records = {};
     report += changes;
+    if (rehearses_) return;
     if (Courier(ledger_, link_, limits_, staging_.scratch(), journal_).deliver()) {
       const std::uint64_t kept = ledger_.finish_delivery(link_, staging_.scratch());
       report.vertices.deleted -= std::min(kept, report.vertices.deleted);
@@ -146,6 +171,12 @@ void Writer::commit(Epoch& epoch) {
   report.disagreeing_vertices = epoch.tally.disagreeing_vertices;
   for (auto& [name, resource] : report.resources) {
     resource += epoch.tally[epoch.catalog.find_resource(name).value()];
+  }
+  if (rehearses_) {
+    Counts changes = epoch.tally.total();
+    changes.records = {};
+    report += changes;
+    return;
   }
   ledger_.commit(epoch, threads_);
   deliver();

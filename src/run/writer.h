@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
 #include "ledger/ledger.h"
 #include "manifest/document.h"
@@ -19,8 +20,10 @@ using DifferenceVisitor = std::function<void(const Schema&, const Difference&)>;
 // kept in step with it.
 class Writer {
  public:
+  // One that `rehearses` takes no lock, changes neither ledger nor target, and reports what it
+  // would.
   Writer(const ManifestDocument& manifest, const Options& options, Place place, Journal& journal,
-         bool rebuilds = false);
+         bool rebuilds = false, bool rehearses = false);
 
   const Ledger& ledger() const { return ledger_; }
   Link& link() { return link_; }
@@ -42,14 +45,17 @@ class Writer {
   void deliver();
   void meet(const Checkpoint& found, const DifferenceVisitor& visit);
   bool holds_data();
+  Ledger open_ledger();
 
   const ManifestDocument& manifest_;
   const Options& options_;
   Place place_;
   Journal& journal_;
   bool rebuilds_;
+  bool rehearses_;
   unsigned threads_;
   TargetLimits limits_;
+  std::optional<Staging> trial_state_;  // Where a rehearsal keeps a ledger if there is none yet.
   Ledger ledger_;
   Staging staging_;
   Link link_;

@@ -1,0 +1,53 @@
+#include "core/lookup.h"
+
+namespace reknit {
+namespace {
+
+// No value is a list that starts with an empty time.
+const std::string& borrowed_mark() {
+  static const std::string mark = [] {
+    std::string bytes;
+    begin_list(bytes);
+    put_time(bytes, {});
+    return bytes;
+  }();
+  return mark;
+}
+
+}  // namespace
+
+void put_lookup(std::string& out, const Schema& schema, VertexTypeId type, std::size_t lookup,
+                std::string_view values) {
+  begin_element(out, type);
+  begin_list(out);
+  put_integer(out, static_cast<std::int64_t>(lookup));
+  out.append(values);
+  end_list(out);
+  for (std::size_t field = 1; field < schema[type].key.size(); ++field) put_null(out);
+}
+
+LookupParts parts_of_lookup(const Schema& schema, std::string_view element) {
+  ByteReader key(key_of(element));
+  const std::string_view list = take_value(key);
+  ByteReader items(list.substr(1, list.size() - 2));
+  Value place;
+  read_value(items, place);
+  return {schema[VertexTypeId{type_of(element)}].lookups.at(place.integer), items.rest()};
+}
+
+void put_borrowed(std::string& out, std::string_view lookup, PropertyId property) {
+  out.append(borrowed_mark());
+  put_text(out, lookup);
+  put_integer(out, static_cast<std::int64_t>(index_of(property)));
+  end_list(out);
+}
+
+std::optional<Borrowed> as_borrowed(std::string_view packed_value) {
+  if (!packed_value.starts_with(borrowed_mark())) return std::nullopt;
+  Value list;
+  ByteReader in(packed_value);
+  read_value(in, list);
+  return Borrowed{list.items.at(1).text, static_cast<PropertyId>(list.items.at(2).integer)};
+}
+
+}  // namespace reknit

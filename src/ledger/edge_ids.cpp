@@ -1,0 +1,225 @@
+// Records claim only the id of an edge that has one. The edge itself belongs to an owner named
+// after the id, which exists while any record claims it. So a revision can move an edge whose
+// other records are not read, and a conflict leaves it as it was.
+
+#include <fmt/core.h>
+
+#include <map>
+#include <set>
+
+#include "core/element.h"
+#include "core/properties.h"
+#include "ledger/epoch.h"
+#include "ledger/owner_table.h"
+
+namespace reknit {
+
+// Outlives the edge.
+struct EdgeIdRow {
+  std::int64_t claims = 0;
+  std::string owner;  // The packed Owner that holds the id's edge, now or last.
+};
+
+void fields(auto& archive, EdgeIdRow& row) {
+  archive(row.claims, row.owner);
+}
+
+namespace {
+
+Claim edge_in(std::string_view claims) {
+  Claim last;
+  for_each_claim(claims, [&](const Claim& claim) { last = claim; });
+  return last;
+}
+
+bool is_same_edge(const Claim& left, const Claim& right) {
+  return left.element == right.element && left.properties == right.properties;
+}
+
+// Empty if the edge has none, which precedes all revisions.
+std::string_view revision_of(const Schema& schema, const Claim& edge) {
+  const auto revision = schema[EdgeTypeId{type_of(edge.element)}].revision;
+  for (PropertyReader property(edge.properties); property.valid(); property.next()) {
+    if (property.id() == revision) return property.value();
+  }
+  return {};
+}
+
+std::string differing_fields(const Schema& schema, const Claim& first, const Claim& second) {
+  const auto facts_of = [&](const Claim& edge) {
+    std::map<std::string, std::string> facts;
+    const ElementType& type = element_type(schema, edge.element);
+    const EdgeEnds ends = ends_of(schema, edge.element);
+    facts["relation"] = type.name;
+    facts["source"] = ends.source;
+    facts["target"] = ends.target;
+    for (PropertyReader property(edge.properties); property.valid(); property.next()) {
+      facts[type.property(property.id()).name] = property.value();
+    }
+    return facts;
+  };
+  auto left = facts_of(first);
+  auto right = facts_of(second);
+  for (const auto& fact : right) left.try_emplace(fact.first);
+  std::string names;
+  for (const auto& [name, value] : left) {
+    if (right[name] != value) names += (names.empty() ? "" : ", ") + name;
+  }
+  return names;
+}
+
+class EdgeIds {
+ public:
+  EdgeIds(Epoch& epoch, const EpochPlan& plan, Intake& intake, ResourceId holder)
+      : epoch_(epoch),
+        schema_(epoch.catalog.schema),
+        plan_(plan),
+        intake_(intake),
+        prefix_(make_owner_id(holder)),
+        owners_(epoch),
+        rows_(epoch.store.cursor(Table::edge_id)),
+        records_(intake.records()),
+        deltas_(epoch.deltas.edge_ids().read()) {}
+
+  void run() {
+    skip_to_owner(records_, prefix_);
+    while (records_.has_prefix(prefix_) || deltas_.valid()) {
+      std::string id =
+          deltas_.valid() ? prefix_ + std::string(key_of(deltas_.key())) : after_prefix(prefix_);
+      if (records_.valid() && records_.key() < id) id = StagedRecord::at(records_).owner;
+      settle(id);
+    }
+  }
+
+ private:
+  // One id's records in this run.
+  struct Hearing {
+    std::string owner;  // As the records so far leave it.
+    bool may_be_corrected = false;
+    bool is_confirmed = false;  // Some record says what `owner` does.
+    std::vector<RecordId> changers;
+    std::set<std::string> records_seen;
+  };
+
+  void settle(const std::string& id) {
+    const std::string stored(rows_.find(id) ? rows_.value() : "");
+    EdgeIdRow row = stored.empty() ? EdgeIdRow() : unpack<EdgeIdRow>(stored);
+    bool is_rewritten = false;
+    for (; deltas_.valid() && key_of(deltas_.key()) == id.substr(resource_id_size);
+         deltas_.next()) {
+      const Delta::Kind kind = Delta::at(deltas_).kind;
+      // What a replaced resource claimed was counted under the holder that went with it.
+      if (plan_.rebuilds && kind == Delta::Kind::drop_declaration) continue;
+      if (kind == Delta::Kind::add_declaration) ++row.claims;
+      if (kind == Delta::Kind::drop_declaration) --row.claims;
+      is_rewritten = is_rewritten || kind == Delta::Kind::rewrite;
+    }
+
+    const Owner first = Owner::from(row.owner);
+    Hearing hearing{.owner = row.owner};
+    // An edge that was turned away for a missing end has not taken its id.
+    hearing.may_be_corrected = edge_in(first.claims).has(claim::rejects) && owners_.lacks_ends(id);
+    for (; records_.has_prefix(id); records_.next()) hear(StagedRecord::at(records_), hearing);
+
+    const std::string_view old_row = owners_.stored_row(id);
+    const Owner owner = Owner::from(hearing.owner);
+    const bool exists = row.claims > 0 && (hearing.is_confirmed || !old_row.empty());
+    const bool changes =
+        exists == old_row.empty() || (exists && Owner::from(old_row).claims != owner.claims);
+    bool is_applied = changes;
+    if (changes) owners_.write(id, old_row, exists ? &owner : nullptr);
+    if (exists && hearing.is_confirmed) {
+      owners_.notice_read(id);
+      is_applied = owners_.show_hidden_vertices(owner.claims, owner.digest.resource) || is_applied;
+      epoch_.note_external_vertices(plan_, owner.claims, owner.digest.resource);
+    }
+    if (exists && is_rewritten) owners_.rewrite(owner.claims, owner.digest.resource);
+    for (const RecordId record : hearing.changers) {
+      if (is_applied) intake_.mark(record, Outcome::applied);
+    }
+
+    if (owner.claims != first.claims || owner.digest != first.digest) row.owner = hearing.owner;
+    if (const std::string packed = pack(row); packed != stored && !row.owner.empty()) {
+      epoch_.writes.put(Table::edge_id, id, packed);
+      epoch_.changes_owners = true;
+    }
+  }
+
+  void hear(const StagedRecord& record, Hearing& hearing) {
+    if (intake_.outcome_of(record.id) == Outcome::held) return;
+    const ResourceId resource = intake_.resource_of(record.id);
+    const Owner given{
+        .digest = {.mapping = plan_.find(resource)->fingerprint, .resource = resource},
+        .origin = intake_.origin_of(record.id),
+        .line = record.line,
+        .claims = record.claims};
+    const Owner current = Owner::from(hearing.owner);
+    const Claim edge = edge_in(given.claims);
+    const Claim known = edge_in(current.claims);
+    // Under a new mapping the same record may well give another edge.
+    const bool is_remapped =
+        current.digest.resource == resource && current.digest.mapping != given.digest.mapping;
+    const bool is_replay = is_same_edge(edge, known);
+
+    if (!is_replay && !hearing.owner.empty()) {
+      const EdgeType& type = schema_[EdgeTypeId{type_of(edge.element)}];
+      const int order =
+          type.revision ? revision_of(schema_, edge).compare(revision_of(schema_, known)) : 0;
+      const bool is_open = (hearing.may_be_corrected || is_remapped) && !hearing.is_confirmed;
+      if (order < 0 && !(hearing.may_be_corrected && is_open))
+        return intake_.mark(record.id, Outcome::ignored);
+      if (order == 0 && !is_open && !type.replaces_on_conflict) {
+        return reject(record, type, differing_fields(schema_, known, edge), current);
+      }
+    }
+    if (!hearing.records_seen.emplace(record.order).second && is_replay) {
+      return intake_.mark_as_repeat(record.id);
+    }
+    if (!is_replay || !hearing.is_confirmed) hearing.changers.push_back(record.id);
+    if (!is_replay || (is_remapped && !hearing.is_confirmed)) {
+      hearing.owner.clear();
+      given.put(hearing.owner);
+    }
+    hearing.is_confirmed = true;
+  }
+
+  void reject(const StagedRecord& record, const EdgeType& type, const std::string& fields,
+              const Owner& first) {
+    intake_.add_conflict(record, {type.property(type.id.value()).name,
+                                  fmt::format("the edge from {} has this id, and differs in: {}",
+                                              position_of(first.origin, first.line), fields)});
+  }
+
+  Epoch& epoch_;
+  const Schema& schema_;
+  const EpochPlan& plan_;
+  Intake& intake_;
+  std::string prefix_;
+  OwnerTable owners_;
+  Cursor rows_;
+  SortedReader records_;
+  SortedReader deltas_;
+};
+
+// The ids of a holder that a rebuild has replaced. The owner merge has retracted their edges.
+void forget_replaced_ids(Epoch& epoch) {
+  Cursor rows = epoch.store.cursor(Table::edge_id);
+  for (std::size_t index = 0; index < epoch.catalog.resources.size(); ++index) {
+    if (!epoch.catalog.resources[index].is_replaced) continue;
+    const std::string prefix = make_owner_id(static_cast<ResourceId>(index));
+    for (rows.seek(prefix); rows.has_prefix(prefix); rows.next())
+      epoch.writes.erase(Table::edge_id, rows.key());
+  }
+}
+
+}  // namespace
+
+void settle_edge_ids(Epoch& epoch, const EpochPlan& plan, Intake& intake) {
+  const auto holder = epoch.catalog.find_resource(edge_id_resource_name);
+  if (!holder) return;
+  forget_replaced_ids(epoch);
+  EdgeIds(epoch, plan, intake, *holder).run();
+  epoch.deltas.edge_ids().clear();
+}
+
+}  // namespace reknit

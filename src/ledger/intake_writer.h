@@ -1,0 +1,45 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+
+#include "ledger/intake.h"
+
+namespace reknit {
+
+// One thread's way into an intake. It decides which owners a record speaks for.
+class IntakeWriter {
+ public:
+  IntakeWriter(Intake& intake, const Catalog& catalog);
+
+  void add(Intake::Block& block, std::uint64_t line, const CastRecord& record);
+  void flush();
+
+  // Adds the records that waited for their version ids, and flushes.
+  void number_versions();
+
+ private:
+  void add_to_owners(const Intake::Block& block, RecordId id, std::uint64_t line,
+                     const CastRecord& record);
+  std::string_view split_off_edge_ids(StagedRecord record, bool is_valid);
+  std::string add_elements(ResourceId resource, StagedRecord record);
+  void put_edge_with_ends(const Claim& edge);
+  void stage(ResourceId resource, std::string_view owner_key, const StagedRecord& record);
+
+  Intake& intake_;
+  const Catalog& catalog_;
+  std::optional<ResourceId> edge_id_holder_;
+  Sorter::Writer records_;
+  Sorter::Writer rejections_;
+  Sorter::Writer unnumbered_versions_;
+
+  std::string key_;
+  std::string value_;
+  std::string claims_;
+  ClaimSet claim_set_;
+  ClaimSet edge_claims_;
+  std::string claims_with_ids_;
+};
+
+}  // namespace reknit

@@ -1,0 +1,149 @@
+// Keeps the index that answers lookups, and tells the owners that wait on one when its answer
+// moves.
+
+#include <algorithm>
+#include <map>
+
+#include "core/lookup.h"
+#include "core/properties.h"
+#include "ledger/epoch.h"
+#include "ledger/fold.h"
+#include "ledger/waiting.h"
+
+namespace reknit {
+namespace {
+
+// Empty if the vertex lacks one of the lookup's fields.
+std::string lookup_for(const Schema& schema, std::string_view vertex, const Standing& standing,
+                       std::size_t place) {
+  if (!standing.is_declared()) return {};
+  const VertexTypeId type{type_of(vertex)};
+  std::map<PropertyId, std::string_view> known;
+  ByteReader key(key_of(vertex));
+  for (const PropertyId id : schema[type].key) known[id] = take_value(key);
+  for (PropertyReader property(standing.properties); property.valid(); property.next()) {
+    known[property.id()] = property.value();
+  }
+  std::string values;
+  for (const PropertyId id : schema[type].lookups[place].fields) {
+    if (!known.contains(id)) return {};
+    values.append(known[id]);
+  }
+  std::string element;
+  put_lookup(element, schema, type, place, values);
+  return element;
+}
+
+void reindex(Epoch& epoch, const Folded& vertex) {
+  const Schema& schema = epoch.catalog.schema;
+  const std::uint16_t type = type_of(vertex.element);
+  const std::vector<Lookup>& lookups = schema.vertices[type].lookups;
+  for (std::size_t place = 0; place < lookups.size(); ++place) {
+    const bool is_built = place < epoch.catalog.vertex_totals[type].built_lookups;
+    const std::string before =
+        is_built ? lookup_for(schema, vertex.element, vertex.before, place) : "";
+    const std::string after = lookup_for(schema, vertex.element, vertex.after, place);
+    const bool carries = lookups[place].carries_values;
+    if (before == after && (!carries || vertex.before.properties == vertex.after.properties))
+      continue;
+    if (!before.empty()) epoch.deltas.add_match(before, key_of(vertex.element), {});
+    if (!after.empty()) {
+      epoch.deltas.add_match(after, key_of(vertex.element),
+                             std::string(marker) + (carries ? vertex.after.properties : ""));
+    }
+  }
+}
+
+// A trial fold, since what the answers attach to vertices must join the real one.
+void reindex_changed_vertices(Epoch& epoch) {
+  const Schema& schema = epoch.catalog.schema;
+  std::vector<VertexTotals>& totals = epoch.catalog.vertex_totals;
+  Fold stored(epoch.store, Table::vertex);
+  for (std::size_t type = 0; type < totals.size(); ++type) {
+    if (totals[type].built_lookups == schema.vertices[type].lookups.size()) continue;
+    const std::string prefix = make_element(static_cast<VertexTypeId>(type));
+    while (const Folded* vertex = stored.read_next(schema, prefix)) {
+      epoch.deltas.add(Delta::Kind::touch, vertex->element, {});
+    }
+  }
+  Fold fold(epoch.store, Table::vertex);
+  for (SortedReader deltas = epoch.deltas.vertices().read(); deltas.valid();) {
+    if (Delta::at(deltas).is_wait() || schema.vertices[type_of(deltas.key())].lookups.empty()) {
+      deltas.next();
+    } else {
+      reindex(epoch, fold.try_out(deltas));
+    }
+  }
+  for (std::size_t type = 0; type < totals.size(); ++type) {
+    totals[type].built_lookups = schema.vertices[type].lookups.size();
+  }
+}
+
+class Answers {
+ public:
+  explicit Answers(Epoch& epoch)
+      : epoch_(epoch),
+        index_(epoch.store.cursor(Table::lookup)),
+        awaited_(epoch.store.cursor(Table::awaited)) {}
+
+  void run() {
+    for (SortedReader deltas = epoch_.deltas.lookups().read(); deltas.valid();) {
+      lookup_ = Delta::at(deltas).element;
+      const std::size_t rest_start = lookup_.size() + 1;
+      changes_.clear();
+      matches_.reset();
+      for (; deltas.has_prefix(lookup_) && !Delta::at(deltas).is_wait(); deltas.next()) {
+        const std::string_view value = Delta::at(deltas).properties;
+        changes_[std::string(deltas.key().substr(rest_start))] = value;
+        epoch_.writes.put(Table::lookup, deltas.key(), value);
+      }
+      if (!changes_.empty()) {
+        for (awaited_.seek(lookup_); awaited_.has_prefix(lookup_); awaited_.next()) {
+          answer(awaited_.key().substr(rest_start));
+        }
+      }
+      for (; deltas.has_prefix(lookup_); deltas.next()) {
+        if (store_wait(epoch_, deltas) != Delta::Kind::drop_wait)
+          answer(deltas.key().substr(rest_start));
+      }
+    }
+    epoch_.deltas.lookups().clear();
+  }
+
+ private:
+  // The matches are read only if someone asks.
+  void answer(std::string_view owner) {
+    if (!matches_) {
+      std::map<std::string, std::string> rows = changes_;
+      for (index_.seek(lookup_); index_.has_prefix(lookup_); index_.next()) {
+        rows.emplace(index_.key().substr(lookup_.size() + 1), index_.value());
+      }
+      matches_.emplace();
+      for (const auto& [key, value] : rows) {
+        if (!value.empty()) matches_->push_back({key, value.substr(marker.size())});
+      }
+    }
+    post_matches(epoch_, owner, {lookup_, *matches_});
+  }
+
+  Epoch& epoch_;
+  Cursor index_;
+  Cursor awaited_;
+  std::string lookup_;
+  std::map<std::string, std::string> changes_;  // By vertex key. Empty where it no longer matches.
+  std::optional<std::vector<Match>> matches_;
+};
+
+}  // namespace
+
+void answer_lookups(Epoch& epoch) {
+  const auto& types = epoch.catalog.schema.vertices;
+  if (std::all_of(types.begin(), types.end(),
+                  [](const VertexType& type) { return type.lookups.empty(); }))
+    return;
+  reindex_changed_vertices(epoch);
+  Answers(epoch).run();
+  attach_found_values(epoch);
+}
+
+}  // namespace reknit

@@ -1,0 +1,20 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <string_view>
+
+#include "core/hash.h"
+#include "core/schema.h"
+
+// A version with no `version_key` is named after its record's content and the record's number among
+// identical ones. Only a sort of the whole run can tell that number, so the cast leaves a blank.
+namespace reknit {
+
+// By names and values, so that it is the same in every ledger.
+Digest content_of_claims(const Schema& schema, std::string_view resource, std::string_view claims);
+
+// Fills each blank in the bytes.
+void fill_version_ids(std::string& bytes, const Digest& content, std::uint64_t earlier_records);
+
+}  // namespace reknit
