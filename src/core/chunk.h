@@ -62,7 +62,6 @@ struct TargetLimits {
   std::size_t chunk_bytes = std::size_t{4} << 20;
   std::size_t key_bytes = std::numeric_limits<std::size_t>::max();    // One vertex's, packed.
   std::size_t value_bytes = std::numeric_limits<std::size_t>::max();  // One element's, packed.
-  int float_digits = 0;  // As many as it gives back, or 0 for all.
   bool holds_nul_in_text = true;
   bool holds_null_in_lists = true;
   bool holds_nested_lists = true;

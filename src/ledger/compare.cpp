@@ -12,15 +12,15 @@ namespace {
 
 using Kind = Difference::Kind;
 
-// Values are the same if a dump shows them so: a target may round floats, or keep times as text.
-bool look_the_same(std::string_view left, std::string_view right, int digits) {
+// Values are the same if a dump shows them so: a target may keep times as text.
+bool look_the_same(std::string_view left, std::string_view right) {
   if (left == right) return true;
   const auto json = [&](std::string_view packed) {
     std::string text;
     Value value;
     ByteReader in(packed);
     if (!packed.empty()) read_value(in, value);
-    put_json_value(text, value, digits);
+    put_json_value(text, value);
     return text;
   };
   return json(left) == json(right);
@@ -89,7 +89,7 @@ class Walk {
     const ElementType& type = element_type(schema_, element_);
     zip_properties(expected, found_, [&](PropertyId id, auto wanted, auto actual) {
       if (wanted.empty() && type.property(id).dropped) return;
-      if (look_the_same(wanted, actual, comparison_.float_digits)) return;
+      if (look_the_same(wanted, actual)) return;
       (type.property(id).name == sync_hash_name ? has_stale_hash : differs) = true;
     });
     if (differs || has_stale_hash) {

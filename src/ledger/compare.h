@@ -60,7 +60,6 @@ struct Comparison {
   const Store& store;
   const Catalog& catalog;
   const Charges& charges;
-  int float_digits = all_digits;  // As many as the target gives back.
 
   // Vertices come first.
   void run(TargetCopy& copy, const std::function<void(const Difference&)>& visit) const;

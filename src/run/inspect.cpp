@@ -88,10 +88,9 @@ std::uint64_t Graph::verify(const LineSink& difference) const {
   viewer.link.copy(catalog.schema, copy);
   const Charges charges = Binding(manifest_.document(), catalog, false).charges(catalog);
   std::uint64_t count = 0;
-  Comparison{viewer.ledger->store(), catalog, charges, viewer.place.target->limits().float_digits}
-      .run(copy, [&](const Difference& found) {
-        count += tell(catalog.schema, found, difference) ? 1 : 0;
-      });
+  Comparison{viewer.ledger->store(), catalog, charges}.run(copy, [&](const Difference& found) {
+    count += tell(catalog.schema, found, difference) ? 1 : 0;
+  });
   return count;
 }
 

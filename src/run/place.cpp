@@ -5,6 +5,9 @@
 #include <filesystem>
 
 #include "core/hash.h"
+#include "target/address.h"
+#include "target/falkordb/falkordb_target.h"
+#include "target/neo4j/neo4j_target.h"
 #include "target/sqlite/sqlite_target.h"
 
 namespace reknit {
@@ -50,9 +53,13 @@ Place::Place(const ManifestDocument& manifest, const Options& options) {
     address = resolved(path).lexically_relative(resolved(folder)).string();
     target_name = path;
     target = open_sqlite(path);
+  } else if (is_server_url(url)) {
+    const ServerAddress server = parse_server_address(url);
+    address = target_name = server.printable();
+    target = server.scheme == ServerScheme::falkordb ? open_falkordb(server) : open_neo4j(server);
   } else {
     throw Error(ErrorKind::manifest, "the target is not an address that Reknit knows",
-                "write sqlite:PATH");
+                "write sqlite:PATH, bolt://HOST, neo4j://HOST or falkordb://HOST/GRAPH");
   }
 
   state_dir = options.state_dir.empty()

@@ -125,15 +125,14 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   epoch.target_checkpoint = found;
   Mender mender(epoch);
   const Charges charges = binding.charges(catalog);
-  Comparison{ledger_.store(), catalog, charges, limits_.float_digits}.run(
-      copy, [&](const Difference& difference) {
-        using Kind = Difference::Kind;
-        if (adopts && (difference.kind == Kind::extra || difference.kind == Kind::stranger)) {
-          return epoch.writes.put(Table::foreign, difference.element, marker);
-        }
-        if (visit) visit(catalog.schema, difference);
-        mender.mend(difference);
-      });
+  Comparison{ledger_.store(), catalog, charges}.run(copy, [&](const Difference& difference) {
+    using Kind = Difference::Kind;
+    if (adopts && (difference.kind == Kind::extra || difference.kind == Kind::stranger)) {
+      return epoch.writes.put(Table::foreign, difference.element, marker);
+    }
+    if (visit) visit(catalog.schema, difference);
+    mender.mend(difference);
+  });
   mender.finish();
   if (!may_commit) {
     journal_.report() += epoch.tally.total();

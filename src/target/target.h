@@ -47,9 +47,9 @@ class Target {
   virtual void prepare(const Schema& schema) = 0;
   // Applies the chunk and moves the checkpoint, which must be at `from`, on to `to`. If it is
   // elsewhere, throws a `guard` error. After any throw some leading rows may have landed, and
-  // checkpoint() tells how many. Returns the number of released vertices that had to stay.
-  virtual std::uint64_t apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
-                              const Checkpoint& to) = 0;
+  // checkpoint() tells how many.
+  virtual void apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
+                     const Checkpoint& to) = 0;
   // Does what is cheaper after an epoch's rows than before them. Safe to repeat.
   virtual void finish(const Schema& schema) = 0;
 

@@ -65,10 +65,7 @@ std::string list(const std::vector<std::string>& items) {
 
 void ServerTest::SetUp() {
   const std::string url = setting("");
-  if (url.empty()) {
-    ASSERT_EQ(std::getenv("CI"), nullptr) << "this server is not running";
-    GTEST_SKIP() << "this server is not running; tests/servers/servers.py starts it";
-  }
+  ASSERT_NE(url, "") << "run these through tests/test_server_clients.py, which starts the server";
   address = parse_server_address(url);
   wipe();
   schema = make_schema();
@@ -127,10 +124,9 @@ Checkpoint ServerTest::after(const Chunk& chunk) const {
   return to;
 }
 
-std::uint64_t ServerTest::apply(const Chunk& chunk) {
-  const std::uint64_t kept = target->apply(schema, chunk, at, after(chunk));
+void ServerTest::apply(const Chunk& chunk) {
+  target->apply(schema, chunk, at, after(chunk));
   at = after(chunk);
-  return kept;
 }
 
 void ServerTest::add(const StoredElement& element, Elements& elements) {

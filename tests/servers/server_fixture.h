@@ -55,10 +55,10 @@ class ServerTest : public testing::TestWithParam<ServerScheme> {
   }
   // Where the chunk takes the checkpoint from `at`.
   Checkpoint after(const Chunk& chunk) const;
-  std::uint64_t apply(const Chunk& chunk);
+  void apply(const Chunk& chunk);
   template <typename TypeId>
-  std::uint64_t apply(Operation operation, TypeId type, const std::vector<Item>& items) {
-    return apply({batch(operation, type, items)});
+  void apply(Operation operation, TypeId type, const std::vector<Item>& items) {
+    apply({batch(operation, type, items)});
   }
 
   template <typename TypeId>

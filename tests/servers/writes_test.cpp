@@ -139,9 +139,9 @@ TEST_P(ServerTest, ReleaseSparesWhatOthersUse) {
   cypher("MATCH (n:Part {id: 1}) SET n:Starred");
   cypher("MATCH (n:Part {id: 2}) SET n.score = 1");
   cypher("MATCH (a:Part {id: 3}), (b:Part {id: 4}) CREATE (a)-[:LIKES]->(b)");
-  EXPECT_EQ(apply(release_vertices, part, numbered(6)), 4);
+  apply(release_vertices, part, numbered(6));
   EXPECT_EQ(cypher("MATCH (n:Part) RETURN n.id ORDER BY n.id"), "1\n2\n3\n4");
-  EXPECT_EQ(apply(release_vertices, part, {{integer(9)}}), 0);
+  EXPECT_NO_THROW(apply(release_vertices, part, {{integer(9)}}));
 }
 
 TEST_P(ServerTest, AHubGoesInStepsThatTheCheckpointGuards) {
@@ -231,7 +231,6 @@ TEST_P(ServerTest, FollowsAPlainModel) {
 
   for (int round = 0; round < 40; ++round) {
     Chunk chunk;
-    std::uint64_t kept = 0;
     for (int batches = 0; batches < 4; ++batches) {
       const Operation operation =
           pick(std::vector{create_vertices, merge_vertices, merge_vertices, remove_vertices,
@@ -261,11 +260,7 @@ TEST_P(ServerTest, FollowsAPlainModel) {
           const bool has_edge = std::any_of(edges.begin(), edges.end(), [&](const auto& edge) {
             return touches(edge.first, source);
           });
-          if (has_edge || (model.contains(source) && !model[source].empty())) {
-            ++kept;
-          } else {
-            model.erase(source);
-          }
+          if (!has_edge && model[source].empty()) model.erase(source);
         } else {
           model.erase(item.key);
           std::erase_if(edges, [&](const auto& edge) { return touches(edge.first, item.key); });
@@ -275,7 +270,7 @@ TEST_P(ServerTest, FollowsAPlainModel) {
       chunk.push_back(is_on_edges(operation) ? batch(operation, uses, items)
                                              : batch(operation, part, items));
     }
-    ASSERT_EQ(apply(chunk), kept) << "round " << round;
+    apply(chunk);
     ASSERT_EQ(scan(part), vertices) << "round " << round;
     ASSERT_EQ(scan(uses), edges) << "round " << round;
   }

@@ -99,8 +99,8 @@ Checkpoint CypherTarget::checkpoint() {
               fmt::format("delete the nodes labelled {} and run again", checkpoint_label));
 }
 
-std::uint64_t CypherTarget::apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
-                                  const Checkpoint& to) {
+void CypherTarget::apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
+                         const Checkpoint& to) {
   const Statements statements(dialect_, schema);
   trim_hubs(statements, chunk, from);
   std::vector<Step> steps;
@@ -111,7 +111,7 @@ std::uint64_t CypherTarget::apply(const Schema& schema, const Chunk& chunk, cons
                        }});
     }
   }
-  return write(statements, steps, {from, to});
+  write(statements, steps, {from, to});
 }
 
 // A vertex goes with its edges in one step, which a hub would make too large. These edges are

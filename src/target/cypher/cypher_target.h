@@ -23,8 +23,8 @@ class CypherTarget : public Target {
  public:
   void check_names(const Schema& schema) const final;
   Checkpoint checkpoint() final;
-  std::uint64_t apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
-                      const Checkpoint& to) final;
+  void apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
+             const Checkpoint& to) final;
   void finish(const Schema&) final {}
   bool has_vertices(const Schema& schema, VertexTypeId type) final;
   std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,

@@ -262,11 +262,9 @@ std::string Statements::clauses(const Batch& batch, Rows rows, Parameters& out) 
       const VertexType& type = schema_[batch.vertex_type()];
       return fmt::format(
           "{} WITH n OPTIONAL MATCH {} WITH n, count(e) AS edges "
-          "WITH n, edges = 0 AND size(labels(n)) = 1 AND size(keys(n)) = {} AS is_bare {} "
-          "WITH count(CASE WHEN NOT is_bare THEN 1 END) AS counted WITH counted, true AS "
-          "is_complete",
+          "WITH n, edges = 0 AND size(labels(n)) = 1 AND size(keys(n)) = {} AS is_bare {}{}",
           match_vertices(type, rows, out), any_edge, type.key.size(),
-          only_if("is_bare", "DELETE n"));
+          only_if("is_bare", "DELETE n"), none_need_exist);
     }
     case Operation::create_edges:
     case Operation::merge_edges: {

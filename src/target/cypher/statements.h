@@ -50,7 +50,7 @@ class Statements {
   Statement count_edges(VertexTypeId type, Rows rows) const;
 
   Statement move_checkpoint(const Move& move) const;
-  // Applies some rows of the batch. Counts the released vertices that stay.
+  // Applies some rows of the batch.
   Statement write(const Batch& batch, Rows rows, const std::optional<Move>& move) const;
   // Removes at most this many edges of the vertices, and counts them.
   Statement trim_edges(VertexTypeId type, Rows rows, std::size_t limit,

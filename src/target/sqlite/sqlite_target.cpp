@@ -36,8 +36,8 @@ class SqliteTarget final : public Target {
     });
   }
 
-  std::uint64_t apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
-                      const Checkpoint& to) override {
+  void apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
+             const Checkpoint& to) override {
     Database& database = for_writing();
     Transaction transaction(database);
     if (read_checkpoint(database) != from) {
@@ -45,8 +45,7 @@ class SqliteTarget final : public Target {
                   fmt::format("another writer moved the checkpoint of {}", path_));
     }
     Layout(database, schema).create_bookkeeping();
-    std::uint64_t kept = 0;
-    for (const Batch& batch : chunk) kept += BatchWriter(database, schema, batch).write();
+    for (const Batch& batch : chunk) BatchWriter(database, schema, batch).write();
     database.execute("DELETE FROM _reknit_checkpoint");
     Statement(database, "INSERT INTO _reknit_checkpoint VALUES (?, ?, ?)")
         .bind(1, to.ledger)
@@ -54,7 +53,6 @@ class SqliteTarget final : public Target {
         .bind(3, to.rows)
         .run();
     transaction.commit();
-    return kept;
   }
 
   // An index is built several times faster from a full table than row by row.

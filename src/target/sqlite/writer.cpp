@@ -31,13 +31,13 @@ BatchWriter::BatchWriter(Database& database, const Schema& schema, const Batch& 
       unmark_(database, "DELETE FROM _reknit_json WHERE (type, key, property) = (?, ?, ?)"),
       unmark_all_(database, "DELETE FROM _reknit_json WHERE type = ? AND key = ?") {}
 
-std::uint64_t BatchWriter::write() {
+void BatchWriter::write() {
   const Operation operation = batch_.operation;
   const bool creates =
       operation == Operation::create_vertices || operation == Operation::create_edges;
   const bool merges = operation == Operation::merge_vertices || operation == Operation::merge_edges;
   if (!layout_.exists(table_)) {
-    if (!creates && !merges) return 0;
+    if (!creates && !merges) return;
     layout_.create(table_, false);
   }
   if (!creates) layout_.create_indexes(table_);
@@ -53,9 +53,8 @@ std::uint64_t BatchWriter::write() {
       forget_marks(row.key);
     }
   } else {
-    return remove_vertices();
+    remove_vertices();
   }
-  return 0;
 }
 
 void BatchWriter::read_key(std::string_view key) {
@@ -151,9 +150,8 @@ std::vector<std::string> BatchWriter::references_to_vertex() {
   return references;
 }
 
-std::uint64_t BatchWriter::remove_vertices() {
-  const std::string vertex = sql_name(table_.name) + " WHERE " + table_.key_condition();
-  std::string remove = "DELETE FROM " + vertex;
+void BatchWriter::remove_vertices() {
+  std::string remove = "DELETE FROM " + sql_name(table_.name) + " WHERE " + table_.key_condition();
   std::vector<std::unique_ptr<Statement>> detach;
   for (const std::string& edges : references_to_vertex()) {
     if (batch_.operation == Operation::release_vertices) {
@@ -165,15 +163,12 @@ std::uint64_t BatchWriter::remove_vertices() {
   if (batch_.operation == Operation::release_vertices) remove += unless_others_use_it();
 
   Statement statement(database_, remove);
-  Statement exists(database_, "SELECT 1 FROM " + vertex);
-  std::uint64_t kept = 0;
   for (const Row& row : batch_.rows) {
     read_key(row.key);
     for (const auto& edges : detach) run(*edges, table_.key.size());
-    if (!run(statement, table_.key.size()) && run(exists, table_.key.size())) ++kept;
+    run(statement, table_.key.size());
     forget_marks(row.key);
   }
-  return kept;
 }
 
 // Others add properties as columns, and edges as tables with a foreign key.

@@ -15,8 +15,7 @@ class BatchWriter {
  public:
   BatchWriter(Database& database, const Schema& schema, const Batch& batch);
 
-  // Returns the number of released vertices that had to stay.
-  std::uint64_t write();
+  void write();
 
  private:
   // For the rows that name one set of properties.
@@ -26,7 +25,7 @@ class BatchWriter {
   };
 
   void put(const Row& row, bool expects_new);
-  std::uint64_t remove_vertices();
+  void remove_vertices();
   std::vector<std::string> references_to_vertex();
   std::string unless_others_use_it();
   Statements& statements_for(const std::vector<PropertyId>& properties);
