@@ -14,10 +14,12 @@ demo: all
 	@examples/shop/demo.sh
 
 test: unit-tests $(VENV)/ready
+	@scripts/install-packages servers
+	cmake --build $(BUILD) -j $$(nproc) --target servers_test
 	$(VENV)/bin/pytest -q -n auto
 
 test-quick: unit-tests $(VENV)/ready
-	$(VENV)/bin/pytest -q -n auto -m 'not slow'
+	$(VENV)/bin/pytest -q -n auto -m 'not slow and not server'
 
 .PHONY: unit-tests
 unit-tests: all
@@ -25,6 +27,7 @@ unit-tests: all
 	ctest --test-dir $(BUILD) --output-on-failure -j $$(nproc)
 
 bench: all $(VENV)/ready
+	@scripts/install-packages servers
 	$(VENV)/bin/python -m bench $(ARGS)
 
 lint: all $(VENV)/ready

@@ -7,28 +7,83 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.program import ROOT, Project  # noqa: E402
-from harness.targets import TARGETS  # noqa: E402
+from harness.server_targets import FalkorDbGraph, Neo4jGraph  # noqa: E402
+from harness.targets import Sqlite  # noqa: E402
+from servers import FalkorDB, Neo4j, Unavailable  # noqa: E402
+
+TARGETS = ("sqlite", "falkordb", "neo4j")
+# It holds what a URL must escape.
+PASSWORD = "p@ss:w/rd%1"
 
 
 def pytest_addoption(parser):
     parser.addoption(
         "--target",
         action="append",
-        choices=sorted(TARGETS),
+        choices=TARGETS,
         help="test this target only; repeatable (default: all)",
     )
 
 
 def pytest_generate_tests(metafunc):
-    if "target" in metafunc.fixturenames:
-        names = metafunc.config.getoption("--target") or list(TARGETS)
-        metafunc.parametrize("target", names, indirect=True)
+    if "target" not in metafunc.fixturenames:
+        return
+    # Neo4j has one database and is slow to start and warm up, so one worker runs all its tests.
+    marks = {
+        "falkordb": [pytest.mark.server],
+        "neo4j": [pytest.mark.server, pytest.mark.xdist_group("neo4j")],
+    }
+    only = metafunc.definition.get_closest_marker("targets")
+    names = only.args if only else TARGETS
+    cases = [pytest.param(name, marks=marks.get(name, ())) for name in names]
+    metafunc.parametrize("target", cases, indirect=True)
+
+
+def pytest_collection_modifyitems(config, items):
+    def is_wanted(item):
+        name = item.callspec.params.get("target") if hasattr(item, "callspec") else None
+        return name in (None, *(config.getoption("--target") or TARGETS))
+
+    items[:] = filter(is_wanted, items)
+    items.sort(key=lambda item: item.get_closest_marker("restarts") is not None)
+
+
+def do_without(reason):
+    (pytest.fail if os.environ.get("CI") == "true" else pytest.skip)(reason)
+
+
+def available(kind, **options):
+    """Makes a server, or skips the test with a line that says what to install."""
+    try:
+        return kind(**options)
+    except Unavailable as reason:
+        do_without(str(reason))
+
+
+@pytest.fixture(scope="session")
+def neo4j_graph():
+    # Small enough that a transaction of unbounded size would fail.
+    settings = {"dbms.memory.transaction.total.max": "192m"}
+    with available(Neo4j, password=PASSWORD, tls=True, settings=settings) as server:
+        with Neo4jGraph(server) as graph:
+            yield graph
+
+
+@pytest.fixture(scope="session")
+def falkordb_graph():
+    with available(FalkorDB, password=PASSWORD, tls=True, user="loader") as server:
+        with FalkorDbGraph(server) as graph:
+            yield graph
 
 
 @pytest.fixture
 def target(request, tmp_path):
-    """An empty graph, once for each kind of target."""
-    return TARGETS[request.param](tmp_path)
+    """An empty graph, once for each kind of target, or for those in the mark `targets`."""
+    if request.param == "sqlite":
+        return Sqlite(tmp_path)
+    graph = request.getfixturevalue(f"{request.param}_graph")
+    graph.reset()
+    return graph
 
 
 @pytest.fixture
@@ -41,22 +96,35 @@ def project(target, tmp_path):
 def reference(tmp_path):
     """A second project with a SQLite graph of its own, for the run to compare with."""
     folder = tmp_path / "reference"
-    return Project(folder, TARGETS["sqlite"](folder))
+    return Project(folder, Sqlite(folder))
 
 
 @pytest.fixture
 def public_data():
     folder = Path(os.environ.get("REKNIT_TEST_DATA", ROOT.parent / "shared" / "data"))
     if not folder.is_dir():
-        stop = pytest.fail if os.environ.get("CI") == "true" else pytest.skip
-        stop(f"no public data in {folder}; set REKNIT_TEST_DATA to the folder that holds it")
+        do_without(f"no public data in {folder}; set REKNIT_TEST_DATA to the folder that holds it")
     return folder.resolve()
 
 
 @pytest.fixture
 def shop(tmp_path):
     """A copy of the shop example that writes to SQLite."""
-    project = Project(tmp_path / "shop", TARGETS["sqlite"](tmp_path))
+    project = Project(tmp_path / "shop", Sqlite(tmp_path))
     shutil.copytree(ROOT / "examples/shop/data", project.folder / "data")
     shutil.copy(ROOT / "examples/shop/shop.yaml", project.folder / project.manifest)
     return project
+
+
+@pytest.fixture
+def make_server():
+    """Makes servers for this test alone to start, and stops them after it."""
+    made = []
+
+    def make(kind, **options):
+        made.append(available(kind, **options))
+        return made[-1]
+
+    yield make
+    for server in made:
+        server.stop()

@@ -14,7 +14,8 @@ from bench import scholar
 from harness.program import TIMEOUT_S, Project
 from harness.targets import Sqlite
 
-pytestmark = pytest.mark.slow
+# Staging and the lock are the same on every target. test_cuts.py kills runs on the servers.
+pytestmark = [pytest.mark.slow, pytest.mark.targets("sqlite")]
 
 KILLS = int(os.environ.get("REKNIT_KILLS", "12"))
 WORKS = 4000
@@ -141,6 +142,7 @@ def test_killed_sync_is_finished_by_the_same_command(project, versions, flags):
     assert kills > 0
 
 
+@pytest.mark.targets("sqlite", "falkordb", "neo4j")
 def test_kills_in_a_row_while_the_source_changes(project, versions):
     prepare(project)
     versions[0].install(project)

@@ -13,7 +13,7 @@ from harness.graph import Graph, read_value, show_element, show_vertex
 from harness.program import WITHOUT_TARGET, WRITERS
 from harness.targets import Vertex
 
-COMMANDS = (*WRITERS, *WITHOUT_TARGET, "dump", "rejects")
+COMMANDS = (*WRITERS, *WITHOUT_TARGET, "dump", "rejects", "verify")
 SECTIONS = ("vertices", "edges", "resources", "connectors")
 MANIFEST = """\
 schema:
@@ -76,6 +76,7 @@ class Player:
         self.result = None
         self.epochs = []
         self.checkpoint_before = None
+        self.restore = None
         # The graph after the last run; None once anything but a run may have changed the dump.
         self.known = Graph()
 
@@ -125,7 +126,7 @@ class Player:
         elif step.verb in WRITERS:
             if self.checkpoint_before is not None:
                 assert self.project.graph() == self.known, "a refused run changed the graph"
-        elif "--retry" in flags:
+        elif "--retry" in flags or "--repair" in flags:
             self.known = None
 
     def graph(self):
@@ -160,6 +161,9 @@ class Player:
         else:
             path.unlink()
 
+    def step_copy(self, step):
+        shutil.copytree(*(self.project.folder / name for name in step.argument.split()))
+
     def step_outsider(self, step):
         match step.argument.split():
             case ["sets", vertex, pair]:
@@ -169,10 +173,20 @@ class Player:
                 self.target.add_vertex(read_vertex(vertex))
             case ["adds", source, relation, target]:
                 self.target.add_edge(read_vertex(source), relation, read_vertex(target))
+            case ["removes", vertex]:
+                self.target.remove_vertex(read_vertex(vertex))
+            case ["removes", source, relation, target]:
+                self.target.remove_edge(read_vertex(source), relation, read_vertex(target))
+            case ["requires", "unique", vertex_type, name]:
+                self.target.require_unique(vertex_type, name)
+            case ["backs", "up"]:
+                self.restore = self.target.back_up()
+            case ["restores"]:
+                self.restore()
             case ["wipes"]:
                 self.target.wipe()
             case _:
-                raise ValueError("an outsider sets, adds or wipes")
+                raise ValueError("tests/README.md lists what an outsider can do")
         self.known = None
 
     # Expectations.

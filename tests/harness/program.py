@@ -110,6 +110,7 @@ class Project:
         arguments = [command, self.manifest, *map(str, flags)]
         if command not in WITHOUT_TARGET:
             arguments += ["--target", self.target.url]
+            self.target.before_run(self.folder / self.manifest)
         return [*arguments, "--json"] if command in WRITERS else arguments
 
     def run(self, command, *flags, code=0):
@@ -117,7 +118,8 @@ class Project:
         if command in WRITERS and code in (0, 3):
             result.report = json.loads(result.stdout)
             check_accounts(result.report)
-            assert any(outcome in REJECTED for outcome in result.outcomes) == (code == 3)
+            has_rejects = any(outcome in REJECTED for outcome in result.outcomes)
+            assert (has_rejects or result.report["unapplied"] > 0) == (code == 3)
         return result
 
     def start(self, command, *flags):
@@ -130,8 +132,8 @@ class Project:
             stderr=subprocess.DEVNULL,
         )
 
-    def dump(self):
-        return self.run("dump").stdout
+    def dump(self, *flags):
+        return self.run("dump", *flags).stdout
 
     def graph(self):
         return Graph.from_dump(self.dump())

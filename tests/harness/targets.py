@@ -14,9 +14,12 @@ class Vertex(NamedTuple):
 
 
 class Target(ABC):
-    """A graph that starts empty. `scratch` is a folder for it to use."""
+    """A graph that starts empty."""
 
     url: str
+
+    def before_run(self, manifest):  # noqa: B027
+        """Hears the path of the manifest that is about to be run."""
 
     @abstractmethod
     def count_vertices(self, vertex_type): ...
@@ -41,6 +44,21 @@ class Target(ABC):
 
     @abstractmethod
     def add_edge(self, source, relation, target): ...
+
+    @abstractmethod
+    def remove_vertex(self, vertex):
+        """Removes a vertex that has no edges."""
+
+    @abstractmethod
+    def remove_edge(self, source, relation, target): ...
+
+    @abstractmethod
+    def require_unique(self, vertex_type, name):
+        """Makes the target refuse a second vertex with the same value of this property."""
+
+    @abstractmethod
+    def back_up(self):
+        """Returns a function that puts the graph back as it is now, the checkpoint included."""
 
     @abstractmethod
     def wipe(self):
@@ -86,9 +104,26 @@ class Sqlite(Target):
         statement = f'INSERT INTO "{relation}" (source_id, target_id) VALUES (?, ?)'
         self.query(statement, source.id, target.id)
 
+    def remove_vertex(self, vertex):
+        assert self.query(f'DELETE FROM "{vertex.type}" WHERE id = ? RETURNING 1', vertex.id)
+
+    def remove_edge(self, source, relation, target):
+        statement = f'DELETE FROM "{relation}" WHERE source_id = ? AND target_id = ? RETURNING 1'
+        assert self.query(statement, source.id, target.id)
+
+    def require_unique(self, vertex_type, name):
+        self.query(f'CREATE UNIQUE INDEX outsiders ON "{vertex_type}" ("{name}")')
+
+    def back_up(self):
+        self.query("PRAGMA wal_checkpoint(TRUNCATE)")
+        saved = self.path.read_bytes()
+
+        def restore():
+            self.wipe()
+            self.path.write_bytes(saved)
+
+        return restore
+
     def wipe(self):
         for suffix in ("", "-wal", "-shm"):
             self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
-
-
-TARGETS = {"sqlite": Sqlite}

@@ -1,6 +1,6 @@
 find_package(GTest REQUIRED)
 
-# Run it as: python3 tests/servers/servers.py build/release/tests/servers/servers_test
+# tests/test_server_clients.py runs it beside the servers.
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(servers_test EXCLUDE_FROM_ALL ${sources})
 target_compile_options(servers_test PRIVATE -O0)

@@ -2,28 +2,22 @@
 
 import fcntl
 import os
-import platform
 import re
 import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
 
-NEO4J_VERSION = "5.26.30"
-FALKORDB_VERSION = "8.2.3-falkordb.4.16.3"
-OLDEST_JAVA = (17,)
-OLDEST_REDIS = (7, 2)
-
-NEO4J_POM = f"""<project>
+POM = """<project>
   <modelVersion>4.0.0</modelVersion>
   <groupId>reknit</groupId>
   <artifactId>test-server</artifactId>
   <version>1</version>
   <dependencies>
     <dependency>
-      <groupId>org.neo4j</groupId>
-      <artifactId>neo4j</artifactId>
-      <version>{NEO4J_VERSION}</version>
+      <groupId>{}</groupId>
+      <artifactId>{}</artifactId>
+      <version>{}</version>
     </dependency>
   </dependencies>
 </project>
@@ -34,9 +28,10 @@ class Unavailable(Exception):
     """This machine lacks what a server needs. The message says what to install."""
 
 
-def require(program: str, purpose: str, package: str) -> str:
+def require(program: str, purpose: str, package: str, oldest: tuple[int, ...] = ()) -> str:
+    """The path of an installed program, of at least that version."""
     path = shutil.which(program)
-    if path is None:
+    if path is None or (oldest and _version(path) < oldest):
         raise Unavailable(f"{purpose} needs {program}: install {package}")
     return path
 
@@ -62,7 +57,7 @@ def _version(program: str) -> tuple[int, ...]:
     return tuple(map(int, found.group().split("."))) if found else ()
 
 
-def _cached(name: str, fill: Callable[[Path], None]) -> Path:
+def cached(name: str, fill: Callable[[Path], None]) -> Path:
     """The folder of this name, filled on first use. A fetch that was cut short starts again."""
     cache = Path(os.environ.get("XDG_CACHE_HOME") or Path.home() / ".cache") / "reknit"
     cache.mkdir(parents=True, exist_ok=True)
@@ -77,55 +72,28 @@ def _cached(name: str, fill: Callable[[Path], None]) -> Path:
     return folder
 
 
-def java() -> str:
-    package = "Java 17 or 21 (openjdk-17-jre-headless)"
-    path = require("java", "Neo4j", package)
-    if _version(path) < OLDEST_JAVA:
-        raise Unavailable(f"Neo4j needs a newer Java: install {package}")
-    return path
+def java(purpose: str) -> str:
+    return require("java", purpose, "Java 17 or 21 (default-jre-headless)", oldest=(17,))
 
 
-def neo4j_jars() -> Path:
+def maven_jars(group: str, artifact: str, version: str) -> Path:
+    """A folder with the artifact's jar and those of all that it needs."""
+
     def fill(folder: Path) -> None:
-        mvn = require("mvn", "Fetching Neo4j", "maven")
-        (folder / "pom.xml").write_text(NEO4J_POM)
+        mvn = require("mvn", f"Fetching {artifact}", "maven")
+        (folder / "pom.xml").write_text(POM.format(group, artifact, version))
         run([mvn, "-B", "-q", "dependency:copy-dependencies", "-DoutputDirectory=lib"], folder)
 
-    return _cached(f"neo4j-{NEO4J_VERSION}", fill) / "lib"
+    return cached(f"{artifact}-{version}", fill) / "lib"
 
 
-def falkordb_module() -> Path:
-    if (platform.system(), platform.machine()) != ("Linux", "x86_64"):
-        raise Unavailable("The FalkorDB module that the tests fetch runs on x86-64 Linux only")
-    module = "package/bin/falkordb.so"
+def conda_programs(package: str, version: str) -> Path:
+    """The folder with the programs of a conda-forge package."""
 
     def fill(folder: Path) -> None:
-        npm = require("npm", "Fetching FalkorDB", "npm")
-        run([npm, "pack", f"@falkordblite/linux-x64@{FALKORDB_VERSION}"], folder)
-        (archive,) = folder.glob("*.tgz")
-        run(["tar", "xzf", archive.name, module], folder)
-        archive.unlink()
-        (folder / module).chmod(0o755)
+        advice = f"micromamba, or {package} {version} itself"
+        micromamba = require("micromamba", f"Fetching {package}", advice)
+        create = [micromamba, "create", "-y", "-p", str(folder / "env")]
+        run([*create, "-c", "conda-forge", f"{package}={version}"], folder)
 
-    return _cached(f"falkordb-{FALKORDB_VERSION}", fill) / module
-
-
-def redis_server() -> str:
-    installed = shutil.which("redis-server")
-    if installed and _version(installed) >= OLDEST_REDIS:
-        return installed
-
-    def fill(folder: Path) -> None:
-        micromamba = shutil.which("micromamba")
-        if micromamba is None:
-            raise Unavailable(
-                "FalkorDB needs Redis 7.2 or newer: install such a redis-server, "
-                "or micromamba to fetch one"
-            )
-        prefix = str(folder / "env")
-        run(
-            [micromamba, "create", "-y", "-p", prefix, "-c", "conda-forge", "redis-server=8"],
-            folder,
-        )
-
-    return str(_cached("redis-8", fill) / "env/bin/redis-server")
+    return cached(f"{package}-{version}", fill) / "env/bin"

@@ -1,0 +1,17 @@
+"""Real servers on loopback ports, for tests and benchmarks.
+
+    with FalkorDB(password="secret", tls=True) as server:
+        server.url(), server.url("+ssc"), server.certificate
+        server.kill()
+        server.start()  # The same ports and the same files.
+
+Making a server raises Unavailable if the machine lacks what it needs. To add a kind of server,
+subclass Server in a file of its own, and fetch its program with `downloads`.
+"""
+
+from .downloads import Unavailable
+from .falkordb_server import FalkorDB
+from .neo4j_server import Neo4j
+from .server import HOST, Server, free_port
+
+__all__ = ["HOST", "FalkorDB", "Neo4j", "Server", "Unavailable", "free_port"]
