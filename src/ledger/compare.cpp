@@ -129,6 +129,15 @@ void TargetCopy::add(const Schema& schema, std::string_view element,
   elements_.add(element, packed);
 }
 
+std::string TargetCopy::find_doubled_vertex(const Charges& charges) {
+  std::string previous;
+  for (SortedReader held = read(); held.valid() && !is_edge(held.key()); held.next()) {
+    if (held.key() == previous && charges.of(previous) != Charge::none) return previous;
+    previous = held.key();
+  }
+  return {};
+}
+
 void Comparison::run(TargetCopy& copy, const std::function<void(const Difference&)>& visit) const {
   Walk(*this, visit).run(copy.read());
 }
@@ -143,6 +152,23 @@ void Mender::mend(const Difference& difference) {
   if (difference.kind == Kind::missing) ++changes.created;
   if (difference.kind == Kind::different) ++changes.updated;
   if (difference.kind == Kind::extra || difference.kind == Kind::doubled) ++changes.deleted;
+}
+
+void Mender::forget_stale_notes(TargetCopy& copy) {
+  // What the target refused is among the differences, and is noted again if it is refused again.
+  Cursor unapplied = epoch_.store.cursor(Table::unapplied);
+  for (unapplied.seek({}); unapplied.valid(); unapplied.next()) {
+    epoch_.writes.erase(Table::unapplied, unapplied.key());
+  }
+  // A vertex that is gone is nobody else's, and is Reknit's own if it comes back.
+  SortedReader held = copy.read();
+  Cursor foreign = epoch_.store.cursor(Table::foreign);
+  for (foreign.seek({}); foreign.valid(); foreign.next()) {
+    while (held.valid() && held.key() < foreign.key()) held.next();
+    if (!held.valid() || held.key() != foreign.key()) {
+      epoch_.writes.erase(Table::foreign, foreign.key());
+    }
+  }
 }
 
 void Mender::mend_vertex(const Difference& difference) {

@@ -35,6 +35,8 @@ class TargetCopy {
   void add(const Schema& schema, std::string_view element, const NamedValues& properties);
   void clear() { elements_.clear(); }
   SortedReader read() { return elements_.read(); }
+  // A vertex in Reknit's charge that the target has more than once. Empty if there is none.
+  std::string find_doubled_vertex(const Charges& charges);
 
  private:
   Sorter elements_;
@@ -71,6 +73,8 @@ class Mender {
   explicit Mender(Epoch& epoch) : epoch_(epoch) {}
 
   void mend(const Difference& difference);
+  // Drops what the ledger has noted of the target and the copy proves to be out of date.
+  void forget_stale_notes(TargetCopy& copy);
   // Call after the last difference.
   void finish();
 

@@ -74,8 +74,9 @@ void Ledger::commit(Epoch& epoch, unsigned threads) {
   }
   if (!changes) return;
 
-  if (epoch.target_checkpoint) next.delivered = *epoch.target_checkpoint;
-  if (reaches_target) {
+  // An adoption promises nothing, so a run that stops after it has still to meet the target.
+  if (reaches_target && !epoch.outbox.is_muted()) {
+    if (epoch.target_checkpoint) next.delivered = *epoch.target_checkpoint;
     next.promised = {next.ledger_id, next.epoch, rows};
     next.promised_counts = epoch.tally.total();
   }

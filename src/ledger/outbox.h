@@ -36,6 +36,7 @@ class OutboxWriter {
   void add(Phase phase, std::string_view element, std::string_view patch = {});
   // From now on rows are dropped, since the target has them already.
   void mute() { is_muted_ = true; }
+  bool is_muted() const { return is_muted_; }
   // Writes the open pages. Returns the number of rows in all.
   std::uint64_t flush();
 

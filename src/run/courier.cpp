@@ -34,9 +34,16 @@ std::optional<std::uint64_t> rows_landed(const Catalog& catalog, const Checkpoin
   if (checkpoint == promised) return promised.rows;
   if (catalog.delivered == promised) return std::nullopt;
   if (checkpoint == catalog.delivered) return 0;
-  if (checkpoint.ledger == promised.ledger && checkpoint.epoch == promised.epoch)
-    return checkpoint.rows;
-  return std::nullopt;
+  const bool is_on_the_way = checkpoint.ledger == promised.ledger &&
+                             checkpoint.epoch == promised.epoch && checkpoint.rows < promised.rows;
+  return is_on_the_way ? std::optional(checkpoint.rows) : std::nullopt;
+}
+
+void check_setbacks(int count) {
+  constexpr int most_setbacks = 4;
+  if (count <= most_setbacks) return;
+  throw Error(ErrorKind::target, "the target keeps losing what it is sent",
+              "see in its log whether it restarts, and whether it has enough memory");
 }
 
 bool Courier::deliver() {
@@ -46,13 +53,21 @@ bool Courier::deliver() {
   return is_delivered;
 }
 
+// Returns whether the outbox can go on from there.
+bool Courier::read_checkpoint() {
+  at_ = link_.target().checkpoint();
+  const auto landed = rows_landed(ledger_.catalog(), at_);
+  if (!landed) return false;
+  if (*landed > landed_) link_.note_progress();
+  if (*landed < landed_) check_setbacks(++setbacks_);
+  landed_ = *landed;
+  return true;
+}
+
 bool Courier::send_from_checkpoint() {
+  if (!read_checkpoint()) return false;
   const Catalog& catalog = ledger_.catalog();
   Target& target = link_.target();
-  at_ = target.checkpoint();
-  const auto landed = rows_landed(catalog, at_);
-  if (!landed) return false;
-  landed_ = *landed;
 
   OutboxReader outbox(ledger_.store(), catalog.promised.epoch, landed_);
   const auto send_next = [&] {
@@ -82,11 +97,8 @@ void Courier::send(const Chunk& chunk) {
       apply(size == total ? chunk : part, size);
       size *= 2;
     } catch (const ContentRefused& refusal) {
-      at_ = link_.target().checkpoint();
-      const auto landed = rows_landed(ledger_.catalog(), at_);
-      if (!landed || *landed < before)
+      if (!read_checkpoint() || landed_ < before)
         throw Error(ErrorKind::transient, "the checkpoint has moved back");
-      landed_ = *landed;
       if (size == 1 && landed_ == before)
         set_aside(slice(chunk, before - start, 1)[0], refusal.what());
       size = (size + 1) / 2;
@@ -139,7 +151,19 @@ void Courier::note_failed(std::string_view element) {
     failed_vertices_.emplace(element);
     return;
   }
-  EdgeEnds ends = ends_of(ledger_.catalog().schema, element);
+  const Schema& schema = ledger_.catalog().schema;
+  EdgeEnds ends = ends_of(schema, element);
+  // An edge that does not touch its owner has the owner's key in its identity.
+  ByteReader identity(key_of(element));
+  identity.take(key_of(ends.source).size() + key_of(ends.target).size());
+  while (!identity.done()) {
+    const std::string_view key = take_value(identity);
+    for (std::size_t type = 0; type < schema.vertices.size(); ++type) {
+      if (schema.vertices[type].sync_hash()) {
+        failed_vertices_.insert(make_element(static_cast<VertexTypeId>(type), key));
+      }
+    }
+  }
   failed_vertices_.insert({std::move(ends.source), std::move(ends.target)});
 }
 

@@ -14,6 +14,9 @@ namespace reknit {
 // cannot bring it up.
 std::optional<std::uint64_t> rows_landed(const Catalog& catalog, const Checkpoint& checkpoint);
 
+// Throws once the target has lost what it was sent so often that a run might never end.
+void check_setbacks(int count);
+
 // Takes the outbox to the target, exactly once: each chunk moves the checkpoint with its rows.
 class Courier {
  public:
@@ -25,6 +28,7 @@ class Courier {
   bool deliver();
 
  private:
+  bool read_checkpoint();
   bool send_from_checkpoint();
   void send(const Chunk& chunk);
   void apply(const Chunk& chunk, std::size_t rows);
@@ -40,6 +44,7 @@ class Courier {
 
   Checkpoint at_;
   std::uint64_t landed_ = 0;
+  int setbacks_ = 0;
   std::set<std::string, std::less<>> failed_vertices_;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <thread>
 
+#include "core/element_json.h"
 #include "core/text.h"
 #include "run/adoption.h"
 #include "run/courier.h"
@@ -12,12 +13,21 @@
 namespace reknit {
 namespace {
 
-// A server that loses what it was sent each time must not keep a run going for ever.
-constexpr int most_catch_ups = 5;
-
 Place checked(Place place, const ManifestDocument& manifest) {
   place.target->check_names(manifest.schema);
   return place;
+}
+
+// Making one of them would lose what others have put on the copies, so it takes an order.
+void refuse_doubled_vertices(TargetCopy& copy, const Schema& schema, const Charges& charges,
+                             const std::string& target_name) {
+  const std::string vertex = copy.find_doubled_vertex(charges);
+  if (vertex.empty()) return;
+  throw Error(
+      ErrorKind::guard,
+      fmt::format("{} holds {} more than once", target_name, describe_element(schema, vertex)),
+      "merge the copies, or let `verify --repair` replace them with one, which loses "
+      "what others added to them");
 }
 
 }  // namespace
@@ -55,7 +65,8 @@ Ledger Writer::open_ledger() {
 void Writer::catch_up() {
   const Checkpoint found = link_.checkpoint();
   const bool is_new = ledger_.catalog().promised == Checkpoint();
-  if (!rows_landed(ledger_.catalog(), found) || (is_new && holds_data())) {
+  if (!rows_landed(ledger_.catalog(), found) ||
+      (is_new && (ledger_.catalog().epoch > 0 || holds_data()))) {
     meet(found, {});
     if (rehearses_ && !trial_state_) return;
   } else if (ledger_.has_undelivered_rows()) {
@@ -67,7 +78,7 @@ void Writer::catch_up() {
 }
 
 void Writer::repair(const DifferenceVisitor& visit) {
-  if (rows_landed(ledger_.catalog(), link_.checkpoint())) catch_up();
+  if (rows_landed(ledger_.catalog(), link_.checkpoint())) deliver();
   meet(link_.checkpoint(), visit);
   deliver();
 }
@@ -83,9 +94,10 @@ bool Writer::holds_data() {
 // Commits an epoch that leads from what the target really holds to what the ledger does.
 void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   const Checkpoint promised = ledger_.catalog().promised;
-  const bool is_anothers =
-      !found.ledger.empty() && (found.ledger != promised.ledger || found.epoch > promised.epoch);
-  if (is_anothers && !options_.take_over) {
+  const bool is_ahead =
+      std::pair(found.epoch, found.rows) > std::pair(promised.epoch, promised.rows);
+  const bool is_anothers = !found.ledger.empty() && (found.ledger != promised.ledger || is_ahead);
+  if (is_anothers && (!options_.take_over || has_met_target_)) {
     throw Error(ErrorKind::guard,
                 fmt::format("{} holds the checkpoint of another ledger than the one in {}",
                             place_.target_name, place_.state_dir),
@@ -113,6 +125,9 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   catalog.epoch = std::max(catalog.epoch, found.ledger == promised.ledger ? found.epoch : 0);
   TargetCopy copy(staging_.scratch());
   link_.copy(catalog.schema, copy);
+  if (!visit) {
+    refuse_doubled_vertices(copy, catalog.schema, binding.charges(catalog), place_.target_name);
+  }
   if (adopts) {
     Epoch adoption(ledger_.store(), catalog, staging_.scratch());
     adopt(adoption, binding, copy, is_anothers);
@@ -122,8 +137,10 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   }
 
   Epoch epoch(ledger_.store(), catalog, staging_.scratch());
-  epoch.target_checkpoint = found;
+  if (found != promised || is_new || ledger_.has_undelivered_rows())
+    epoch.target_checkpoint = found;
   Mender mender(epoch);
+  mender.forget_stale_notes(copy);
   const Charges charges = binding.charges(catalog);
   Comparison{ledger_.store(), catalog, charges}.run(copy, [&](const Difference& difference) {
     using Kind = Difference::Kind;
@@ -134,18 +151,17 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
     mender.mend(difference);
   });
   mender.finish();
-  if (!may_commit) {
-    journal_.report() += epoch.tally.total();
-  } else if (found != promised || is_new || epoch.outbox.flush() > 0) {
+  if (may_commit) {
     ledger_.commit(epoch, threads_);
+  } else {
+    journal_.report() += epoch.tally.total();
   }
 }
 
 void Writer::deliver() {
+  has_met_target_ = true;
   for (int attempt = 0; ledger_.has_undelivered_rows(); ++attempt) {
-    if (attempt == most_catch_ups) {
-      throw Error(ErrorKind::target, place_.target_name + " keeps losing what it is sent");
-    }
+    check_setbacks(attempt);
     journal_.begin("write");
     Report& report = journal_.report();
     // What an epoch did counts once, however often it has to be sent.

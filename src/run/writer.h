@@ -59,6 +59,7 @@ class Writer {
   Ledger ledger_;
   Staging staging_;
   Link link_;
+  bool has_met_target_ = false;  // From then on, another ledger's checkpoint is a live rival's.
 };
 
 }  // namespace reknit

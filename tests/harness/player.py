@@ -119,7 +119,8 @@ class Player:
         if self.result.report:
             self.epochs.append(self.result.report["epoch"])
             before, self.known = self.known, self.project.graph()
-            if before is not None and "--rebuild" not in flags:
+            is_whole = "--rebuild" not in flags and not self.result.report["unapplied"]
+            if before is not None and is_whole:
                 lists = "".join(re.findall(r"identities: \[.*?\]", self.manifest))
                 identities = set(re.findall(r"\w+", lists))
                 assert self.result.changes == before.changes_to(self.known, identities)
@@ -183,6 +184,8 @@ class Player:
                 self.restore = self.target.back_up()
             case ["restores"]:
                 self.restore()
+            case ["drops", "the", "checkpoint"]:
+                self.target.drop_checkpoint()
             case ["wipes"]:
                 self.target.wipe()
             case _:

@@ -47,6 +47,9 @@ class ServerGraph(Target, AbstractContextManager):
     def checkpoint(self):
         return self.query("MATCH (c:_Reknit) RETURN c.position")
 
+    def drop_checkpoint(self):
+        self.query("MATCH (c:_Reknit) DELETE c")
+
     def change(self, vertex, clause, **parameters):
         statement = f"MATCH (n:{named(vertex.type)} {{id: $id}}) {clause} RETURN 1"
         assert self.query(statement, id=vertex.id, **parameters), f"{vertex} is not in the graph"
@@ -177,8 +180,8 @@ class Neo4jGraph(ServerGraph):
                 for old, labels, values in nodes
             }
             self.query(
-                "UNWIND $edges AS r MATCH (a), (b) WHERE elementId(a) = r[0] AND elementId(b) = r[3]"
-                " CREATE (a)-[e:$(r[1])]->(b) SET e = r[2]",
+                "UNWIND $edges AS r MATCH (a), (b) WHERE elementId(a) = r[0]"
+                " AND elementId(b) = r[3] CREATE (a)-[e:$(r[1])]->(b) SET e = r[2]",
                 edges=[[ids[a], relation, values, ids[b]] for a, relation, values, b in edges],
             )
 

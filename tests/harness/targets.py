@@ -36,6 +36,9 @@ class Target(ABC):
         """A value that moves whenever Reknit writes data."""
 
     @abstractmethod
+    def drop_checkpoint(self): ...
+
+    @abstractmethod
     def set_property(self, vertex, name, value):
         """Sets a property, declared or not; None clears it."""
 
@@ -90,6 +93,9 @@ class Sqlite(Target):
 
     def checkpoint(self):
         return self.query("SELECT ledger, epoch, rows FROM _reknit_checkpoint")
+
+    def drop_checkpoint(self):
+        self.query("DROP TABLE _reknit_checkpoint")
 
     def set_property(self, vertex, name, value):
         if name not in self.columns(vertex.type):

@@ -191,7 +191,8 @@ std::uint64_t CypherTarget::write(const Statements& statements, const std::vecto
 void CypherTarget::explain_failed_check(const Checkpoint& expected) {
   const Checkpoint found = checkpoint();
   if (found == expected) {
-    throw ContentRefused("an end of an edge is missing from the target, or is there twice");
+    throw ContentRefused(
+        "one of its ends is missing from the target or is there twice, which `verify` shows");
   }
   const auto same_epoch = [&](const Checkpoint& other) {
     return found.ledger == other.ledger && found.epoch == other.epoch;

@@ -70,6 +70,20 @@ TEST_F(LedgerTest, CommitsNoEpochThatChangesNothing) {
   EXPECT_EQ(ledger.catalog().epoch, 0);
 }
 
+TEST_F(LedgerTest, AnAdoptionPromisesNothingToTheTarget) {
+  {
+    Ledger ledger = open();
+    Epoch adoption(ledger.store(), ledger.catalog(), scratch());
+    adoption.outbox.mute();
+    adoption.target_checkpoint = Checkpoint{"another", 7, 3};
+    ledger.commit(adoption, 1);
+  }
+  const Ledger ledger = open();
+  EXPECT_EQ(ledger.catalog().epoch, 1);
+  EXPECT_EQ(ledger.catalog().promised, Checkpoint());
+  EXPECT_FALSE(ledger.has_undelivered_rows());
+}
+
 TEST_F(LedgerTest, ResumesTheOutboxAtAnyRowAfterReopening) {
   constexpr int count = 60'000;  // Enough to be committed as files.
   {
