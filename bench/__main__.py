@@ -10,12 +10,16 @@ import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
-from dataclasses import dataclass
+from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench import scholar
-from bench.cases import CASES, FLOOR
-from bench.targets import TARGETS
+from bench import peer, scholar
+from bench.cases import CASES, FIRST_LOAD, FLOOR, PEER_GOAL
+from bench.server_targets import ServerTarget, start_falkordb
+from bench.targets import TARGETS, Target
+from tests.servers import Unavailable
+from tests.servers.proxy import Proxy
 
 DEFAULT_PROGRAM = Path(__file__).resolve().parents[1] / "build/release/reknit"
 
@@ -27,6 +31,14 @@ class Version:
     path: Path
     graph: scholar.Graph
     revised: int
+
+
+@dataclass
+class Results:
+    """One target's figures, with an entry for each repeat."""
+
+    seconds: dict[str, list[float]] = field(default_factory=lambda: defaultdict(list))
+    unchanged_statements: list[int] = field(default_factory=list)
 
 
 def reknit(*arguments: str | Path) -> str:
@@ -50,44 +62,79 @@ def make_version(folder: Path, works: int, revise_every: int) -> Version:
     return Version(path, scholar.build_graph(records), revised)
 
 
+@contextmanager
+def empty_graph(target_name: str, folder: Path) -> Iterator[tuple[Target, Path]]:
+    with (
+        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        TARGETS[target_name](Path(scratch)) as target,
+    ):
+        yield target, Path(scratch)
+
+
 def time_round(
-    target_name: str, manifest: Path, versions: dict[int, Version]
-) -> Iterator[tuple[str, float]]:
+    target_name: str, manifest: Path, versions: dict[int, Version], results: Results
+) -> None:
     """The floor and then every case, so that a slow spell of the machine hits both."""
     graph = versions[0].graph
-    with tempfile.TemporaryDirectory(dir=manifest.parent) as scratch:
-        target = TARGETS[target_name](Path(scratch))
-        yield FLOOR, target.time_floor(graph)
+    with empty_graph(target_name, manifest.parent) as (target, _):
+        results.seconds[FLOOR].append(target.time_floor(graph))
         require_equal(FLOOR, target.counts(graph.counts()), graph.counts())
 
-    with tempfile.TemporaryDirectory(dir=manifest.parent) as scratch:
-        target = TARGETS[target_name](Path(scratch))
-        flags = ["--target", target.url, "--state-dir", f"{scratch}/state", "--json"]
+    with empty_graph(target_name, manifest.parent) as (target, scratch):
         for case in CASES:
             version = versions[case.revise_every]
+            flags = ["--input", f"works={version.path}", "--state-dir", f"{scratch}/state"]
             started = time.perf_counter()
-            report = reknit(case.command, manifest, "--input", f"works={version.path}", *flags)
-            yield case.name, time.perf_counter() - started
+            report = reknit(case.command, manifest, *flags, "--target", target.url, "--json")
+            results.seconds[case.name].append(time.perf_counter() - started)
             counts = version.graph.counts()
             applied = counts["Work"] if case is CASES[0] else version.revised
             require_equal(case.name, json.loads(report)["records"]["applied"], applied)
             require_equal(case.name, target.counts(counts), counts)
+        if isinstance(target, ServerTarget):
+            # The last version once more, and not timed, since the proxy would add to the time.
+            with Proxy(target.server) as proxy:
+                reknit("sync", manifest, *flags, "--target", proxy.url)
+            results.unchanged_statements.append(proxy.data_statements)
 
 
-def print_table(target_name: str, seconds: dict[str, list[float]]) -> None:
+def time_peer(version: Version) -> float:
+    with start_falkordb(version.path.parent) as target:
+        seconds = peer.time_load(version.path, target.server)
+        counts = version.graph.counts()
+        require_equal(peer.NAME, target.counts(counts), counts)
+    return seconds
+
+
+def verdict(goal: str, is_met: bool) -> str:
+    return f"{goal}, {'met' if is_met else 'MISSED'}"
+
+
+def print_table(target_name: str, results: Results) -> None:
+    seconds = results.seconds
     medians = {name: statistics.median(times) for name, times in seconds.items()}
 
     def timing(name: str) -> str:
         spread = f"{min(seconds[name]):.2f}-{max(seconds[name]):.2f}"
         return f"{name:<16}{medians[name]:>8.2f} s {spread:>13}"
 
+    def compare(name: str, baseline: str) -> tuple[float, str]:
+        ratio = medians[name] / medians[baseline]
+        return ratio, f"{timing(name)}   {f'{ratio:.2f} x {baseline}':<20}"
+
     print(f"\n{target_name:<16}{'median':>10} {'range':>13}   {'ratio':<20}goal")
     print(timing(FLOOR))
     for case in CASES:
-        ratio = medians[case.name] / medians[case.baseline]
+        ratio, line = compare(case.name, case.baseline)
         goal = case.goals.get(target_name)
-        verdict = "none" if goal is None else f"<= {goal}, {'met' if ratio <= goal else 'MISSED'}"
-        print(f"{timing(case.name)}   {f'{ratio:.2f} x {case.baseline}':<20}{verdict}")
+        print(line + ("none" if goal is None else verdict(f"<= {goal}", ratio <= goal)))
+    if peer.NAME in seconds:
+        ratio, line = compare(peer.NAME, FIRST_LOAD)
+        print(line + verdict(f">= {PEER_GOAL}", ratio >= PEER_GOAL))
+    if results.unchanged_statements:
+        most = max(results.unchanged_statements)
+        print(f"{f'data statements in an unchanged sync: {most}':<63}{verdict('0', most == 0)}")
+    sys.stdout.flush()
 
 
 def positive(text: str) -> int:
@@ -101,6 +148,7 @@ def main() -> None:
     parser.add_argument("--works", type=positive, default=100_000, help="default: %(default)s")
     parser.add_argument("--repeats", type=positive, default=3, help="default: %(default)s")
     parser.add_argument("--target", action="append", choices=TARGETS, help="default: all")
+    parser.add_argument("--no-peer", action="store_true", help=f"leave out {peer.NAME}")
     options = parser.parse_args()
 
     with tempfile.TemporaryDirectory(prefix="reknit-bench-") as scratch:
@@ -120,11 +168,16 @@ def main() -> None:
             flush=True,
         )
         for target_name in options.target or TARGETS:
-            seconds: dict[str, list[float]] = defaultdict(list)
-            for _ in range(options.repeats):
-                for name, elapsed in time_round(target_name, manifest, versions):
-                    seconds[name].append(elapsed)
-            print_table(target_name, seconds)
+            results = Results()
+            try:
+                for _ in range(options.repeats):
+                    time_round(target_name, manifest, versions, results)
+            except Unavailable as reason:
+                print(f"\n{target_name} is left out. {reason}")
+                continue
+            if target_name == "falkordb" and not options.no_peer:
+                results.seconds[peer.NAME].append(time_peer(first))  # Once: it takes minutes.
+            print_table(target_name, results)
 
 
 if __name__ == "__main__":

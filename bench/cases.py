@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 
 FLOOR = "floor"
+FIRST_LOAD = "first load"
+PEER_GOAL = 20  # GraFlo takes at least this many first loads.
 
 
 @dataclass(frozen=True)
@@ -16,7 +18,7 @@ class Case:
 
 # In the order in which they run, each on the graph that the one before left.
 CASES = (
-    Case("first load", "load", 0, FLOOR, {"sqlite": 1.5}),
-    Case("unchanged sync", "sync", 0, "first load", {"sqlite": 0.2}),
-    Case("1% changed", "sync", 100, "first load"),
+    Case(FIRST_LOAD, "load", 0, FLOOR, {"sqlite": 1.5, "falkordb": 1.25, "neo4j": 1.25}),
+    Case("unchanged sync", "sync", 0, FIRST_LOAD, {"sqlite": 0.2}),
+    Case("1% changed", "sync", 100, FIRST_LOAD, {"falkordb": 0.1, "neo4j": 0.1}),
 )

@@ -3,11 +3,12 @@
 import sqlite3
 import time
 from collections.abc import Callable, Iterable
-from contextlib import closing
+from contextlib import AbstractContextManager, closing, nullcontext
 from pathlib import Path
 from typing import Protocol
 
 from bench.scholar import Graph, Row
+from bench.server_targets import start_falkordb, start_neo4j
 
 
 class Target(Protocol):
@@ -56,4 +57,8 @@ class Sqlite:
             }
 
 
-TARGETS: dict[str, Callable[[Path], Target]] = {"sqlite": Sqlite}
+TARGETS: dict[str, Callable[[Path], AbstractContextManager[Target]]] = {
+    "sqlite": lambda scratch: nullcontext(Sqlite(scratch)),
+    "falkordb": start_falkordb,
+    "neo4j": start_neo4j,
+}

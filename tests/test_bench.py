@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 from bench import scholar
 from harness.program import PROGRAM, ROOT, environment
 
@@ -17,9 +19,12 @@ def test_each_work_has_nine_distinct_edges():
     assert sum(len(set(rows)) for rows in edges.values()) == 9000
 
 
-def test_a_small_run_passes_its_own_checks():
+@pytest.mark.targets("sqlite", "falkordb")
+def test_a_small_run_passes_its_own_checks(target):
+    name = target.url.partition(":")[0]
+    flags = ["--works", "300", "--repeats", "1", "--no-peer", "--target", name]
     done = subprocess.run(
-        [sys.executable, "-m", "bench", "--works", "300", "--repeats", "1", "--target", "sqlite"],
+        [sys.executable, "-m", "bench", *flags],
         cwd=ROOT,
         env=environment(REKNIT_PROGRAM=str(PROGRAM)),
         capture_output=True,
