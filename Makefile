@@ -10,8 +10,14 @@ all:
 	@test -f $(BUILD)/build.ninja || cmake --preset release
 	cmake --build $(BUILD) -j $$(nproc)
 
+# TARGET is a graph's URL, or neo4j or falkordb for a throwaway server.
 demo: all
-	@examples/shop/demo.sh
+ifeq ($(filter neo4j falkordb,$(value TARGET)),)
+	@REKNIT_TARGET="$$TARGET" examples/shop/demo.sh
+else
+	@scripts/install-packages python && scripts/install-packages servers
+	@python3 -m tests.servers $(TARGET) examples/shop/demo.sh
+endif
 
 test: unit-tests $(VENV)/ready
 	@scripts/install-packages servers

@@ -64,16 +64,16 @@ def available(kind, **options):
 def neo4j_graph():
     # Small enough that a transaction of unbounded size would fail.
     settings = {"dbms.memory.transaction.total.max": "192m"}
-    with available(Neo4j, password=PASSWORD, tls=True, settings=settings) as server:
-        with Neo4jGraph(server) as graph:
-            yield graph
+    server = available(Neo4j, password=PASSWORD, tls=True, settings=settings)
+    with server, Neo4jGraph(server) as graph:
+        yield graph
 
 
 @pytest.fixture(scope="session")
 def falkordb_graph():
-    with available(FalkorDB, password=PASSWORD, tls=True, user="loader") as server:
-        with FalkorDbGraph(server) as graph:
-            yield graph
+    server = available(FalkorDB, password=PASSWORD, tls=True, user="loader")
+    with server, FalkorDbGraph(server) as graph:
+        yield graph
 
 
 @pytest.fixture

@@ -118,3 +118,15 @@ def test_demo_shows_the_difference(tmp_path):
         "+102|Hillside School|Porto|Table loom|1",
         "-103|Corner Library|Porto|Scarf pattern|2",
     }
+
+
+@pytest.mark.targets("falkordb", "neo4j")
+def test_demo_runs_on_an_empty_server_only(target):
+    target.before_run(EXAMPLES / "shop/shop.yaml")
+    variables = environment(REKNIT_PROGRAM=str(PROGRAM), REKNIT_TARGET=target.url)
+    for code in (0, 5):
+        done = subprocess.run(
+            [EXAMPLES / "shop/demo.sh"], env=variables, capture_output=True, text=True, check=False
+        )
+        assert done.returncode == code, done.stdout + done.stderr
+        assert ["Tromso"] in target.query("MATCH (:Customer)-->(n:City) RETURN n.city")
