@@ -24,8 +24,10 @@ class FalkorDbTarget final : public cypher::CypherTarget {
       : CypherTarget(dialect, server), client_(server) {}
 
   TargetLimits limits() const override {
-    // A chunk is several statements, so that one is encoded and sent while another runs.
-    return {.chunk_rows = 50'000,
+    // A chunk is many statements, so that all but its first are encoded and sent while
+    // another runs.
+    return {.chunk_rows = 200'000,
+            .chunk_bytes = std::size_t{16} << 20,
             .key_bytes = indexed_bytes,
             .value_bytes = std::size_t{64} << 20,
             .holds_nul_in_text = false,
