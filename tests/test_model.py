@@ -5,6 +5,7 @@ REKNIT_MODEL_SEEDS=50 runs the first 50 seeds, and REKNIT_MODEL_SEEDS=7..7 repla
 
 import os
 import random
+import shutil
 
 import pytest
 
@@ -107,3 +108,30 @@ def test_more_records_than_fit_in_memory(project, world, seed):
     history = History(project, world, seed, keys=1500)
     history.always = ["--memory-limit", "1MiB"]
     history.play(steps=4)
+
+
+@pytest.mark.parametrize("seed", seeds()[::3])
+@pytest.mark.parametrize("world", WORLDS)
+def test_a_restored_or_wiped_target_and_a_lost_ledger_are_made_good(project, world, seed):
+    history = History(project, world, seed, keys=7)
+    history.play(steps=3)
+    restore = project.target.back_up()
+    history.play(steps=4)
+    project.run("verify")
+    for lose in (restore, project.target.wipe):
+        lose()
+        project.run("verify", "--repair")
+        assert project.graph() == history.graph
+
+    shutil.rmtree(project.folder / ".reknit")
+    sources, inputs = history.sources, {}
+    sources.spoil = lambda *_: None  # An invalid record would keep what was adopted.
+    for resource in history.resources:
+        for _ in range(3):
+            sources.edit(resource)
+        inputs[resource.name] = sources.export(resource, False, False)
+        project.write(f"{resource.name}.jsonl", as_json_lines(inputs[resource.name]))
+    project.run("load", "--take-over", "--max-delete", "100%")
+    fresh = Model(history.resources)
+    fresh.write("load", inputs, True)
+    assert project.graph().lines() == fresh.graph().lines()
