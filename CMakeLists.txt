@@ -35,12 +35,16 @@ reknit_folder(ledger reknit_core PkgConfig::rocksdb)
 reknit_folder(target reknit_core PkgConfig::sqlite3 simdjson::simdjson PkgConfig::hiredis
               PkgConfig::openssl)
 target_include_directories(reknit_target SYSTEM PRIVATE ${ASIO_INCLUDE})
-reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit_target)
+reknit_folder(export reknit_core PkgConfig::re2)
+reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit_target reknit_export)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(reknit ${cli_sources})
 target_compile_definitions(reknit PRIVATE REKNIT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(reknit PRIVATE reknit_run CLI11::CLI11)
+# Started under this name, the program is `reknit ingest`.
+add_custom_command(TARGET reknit POST_BUILD
+  COMMAND ${CMAKE_COMMAND} -E create_symlink reknit $<TARGET_FILE_DIR:reknit>/ingest)
 
 if(REKNIT_TESTS)
   enable_testing()

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "reknit/error.h"
+#include "reknit/export.h"
 #include "reknit/manifest.h"
 #include "reknit/options.h"
 #include "reknit/report.h"
@@ -43,6 +44,9 @@ class Graph {
 
   // The graph as the target holds it. `digits` rounds floats, and 0 keeps them whole.
   void dump(const LineSink& line, int digits = 0) const;
+  // Writes what dump() shows for another tool to read. `path` gets all of it or stays as it was.
+  // Throws a `guard` error that names whatever the format cannot carry.
+  ExportSummary export_to(const std::string& path, const ExportOptions& how) const;
 
   // Names each element that the target lacks, has beyond the ledger, or holds with other values.
   // Returns how many there are.

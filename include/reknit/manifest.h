@@ -13,6 +13,8 @@ class Manifest {
  public:
   // These throw one `manifest` error that lists every mistake with its line and column.
   static Manifest read(const std::string& path);
+  // The connectors' `sub_path` starts at `source_folder`. The ledger stays beside the manifest.
+  static Manifest read(const std::string& path, const std::string& source_folder);
   // `path` names the text in messages, and relative paths start at its folder.
   static Manifest parse(const std::string& text, const std::string& path = "manifest.yaml");
   // The file's text with `sync_hash` added to every owned type.

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reknit/export.h"
 #include "reknit/options.h"
 
 namespace reknit::cli {
@@ -14,6 +15,8 @@ struct Command {
   std::string manifest;
   Options options;
   RunOptions run;
+  ExportOptions export_options;
+  std::string db_config_path;
 
   std::string report_path;
   std::string output_path;

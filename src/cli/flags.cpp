@@ -2,6 +2,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 #include <charconv>
+#include <filesystem>
 
 #include "cli/command.h"
 #include "core/text.h"
@@ -41,6 +42,8 @@ class Flags {
     app_.require_subcommand(1);
     add_writing_commands();
     add_reading_commands();
+    add_export();
+    add_ingest();
   }
 
   // Returns false if it printed help instead.
@@ -230,6 +233,39 @@ class Flags {
         .add_flag("--repair", command_.repair, "Undo the differences");
   }
 
+  void add_export() {
+    CLI::App& command = add_on_graph("export", "Write the graph as neo4j-admin CSV or GraphML");
+    ExportOptions& how = command_.export_options;
+    command.add_option("--format", "neo4j-admin or graphml")
+        ->each([&how](const std::string& name) { how.format = export_format_named(name); })
+        ->required()
+        ->type_name("FORMAT");
+    command.add_option("-o,--output", command_.output_path, "The folder of CSV files, or the file")
+        ->required()
+        ->type_name("PATH");
+    command.add_flag("--skip-unfit", how.skips_unfit,
+                     "Leave out, with a warning, the values that the format cannot carry");
+  }
+
+  // A run that names its manifest and its target as GraFlo's `ingest` does.
+  void add_ingest() {
+    CLI::App& command = add_run("ingest", Mode::upsert, "Upsert or sync, with GraFlo's flags");
+    command.remove_option(command.get_option("manifest"));
+    command.remove_option(command.get_option("--target"));
+    command.set_version_flag("--version", app_.version());
+    command.add_option("--db-config-path", command_.db_config_path, "The target, in YAML or JSON")
+        ->required()
+        ->type_name("FILE");
+    command
+        .add_option("--schema-path", command_.manifest,
+                    "The manifest; its sub_path starts at the working directory")
+        ->required()
+        ->type_name("FILE");
+    RunOptions& run = command_.run;
+    command.add_flag("--sync", run.recheck, "Run `sync --recheck` in place of `upsert`");
+    command.callback([&run] { run.mode = run.recheck ? Mode::sync : Mode::upsert; });
+  }
+
   Command& command_;
   CLI::App app_{"Loads records into a property graph and keeps it exactly current.", "reknit"};
 };
@@ -237,8 +273,14 @@ class Flags {
 }  // namespace
 
 std::optional<Command> parse_command(int argc, char** argv) {
+  std::string ingest = "ingest";
+  std::vector<char*> words(argv, argv + argc);
+  if (argc > 0 && std::filesystem::path(argv[0]).filename() == ingest) {
+    words.insert(words.begin() + 1, ingest.data());
+  }
   Command command;
-  return Flags(command).parse(argc, argv) ? std::optional(std::move(command)) : std::nullopt;
+  if (!Flags(command).parse(static_cast<int>(words.size()), words.data())) return std::nullopt;
+  return command;
 }
 
 }  // namespace reknit::cli

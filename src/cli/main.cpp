@@ -6,6 +6,7 @@
 #include "cli/console.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "reknit/db_config.h"
 #include "reknit/graph.h"
 
 namespace reknit::cli {
@@ -76,11 +77,16 @@ class Program {
   Exit run() {
     const std::string& name = command_.name;
     if (name == "lift") return lift();
-    const Manifest manifest = Manifest::read(command_.manifest);
+    const Manifest manifest = name == "ingest" ? Manifest::read(command_.manifest, ".")
+                                               : Manifest::read(command_.manifest);
     if (name == "check") return check(manifest);
+    if (name == "ingest") {
+      command_.options.target = target_of_db_config(command_.db_config_path, manifest.name());
+    }
 
     Graph graph(manifest, command_.options);
     if (name == "dump") return dump(graph);
+    if (name == "export") return export_graph(graph);
     if (name == "rejects") return rejects(graph);
     if (name == "verify") return verify(graph);
     if (name == "delete") return conclude(remove(graph), command_.json);
@@ -148,6 +154,25 @@ class Program {
 
   Exit dump(const Graph& graph) {
     graph.dump(results(), command_.digits);
+    return Exit::done;
+  }
+
+  Exit export_graph(const Graph& graph) {
+    const std::string& path = command_.output_path;
+    const ExportSummary summary = graph.export_to(path, command_.export_options);
+    console_.say(fmt::format("wrote {} {} and {} to {}", summary.vertices,
+                             summary.vertices == 1 ? "vertex" : "vertices",
+                             counted(summary.edges, "edge"), path));
+    if (!summary.import_command.empty()) {
+      console_.say("to import them, run this in that folder:\n  " + summary.import_command);
+    }
+    if (command_.json) {
+      std::string json;
+      JsonObject object(json);
+      object.number("vertices", summary.vertices).number("edges", summary.edges);
+      object.number("skipped_values", summary.skipped_values).close();
+      console_.result(json);
+    }
     return Exit::done;
   }
 

@@ -1,6 +1,9 @@
 #include "core/text.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
+#include <cctype>
 #include <numeric>
 
 namespace reknit {
@@ -46,6 +49,20 @@ std::string_view trim(std::string_view text) {
   constexpr std::string_view space = " \t\r\n";
   text.remove_prefix(std::min(text.find_first_not_of(space), text.size()));
   return text.substr(0, text.find_last_not_of(space) + 1);
+}
+
+bool is_plain_in_url(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
+         std::string_view("-._~").find(letter) != std::string_view::npos;
+}
+
+std::string percent_encoded(std::string_view text) {
+  std::string encoded;
+  for (const char letter : text) {
+    encoded += is_plain_in_url(letter) ? std::string(1, letter)
+                                       : fmt::format("%{:02X}", static_cast<std::uint8_t>(letter));
+  }
+  return encoded;
 }
 
 std::string counted(std::uint64_t count, std::string_view noun) {

@@ -11,6 +11,10 @@ std::string to_lower_ascii(std::string_view text);
 // Without ASCII white space at either end.
 std::string_view trim(std::string_view text);
 
+bool is_plain_in_url(char letter);
+// With %XX for each byte that is not plain.
+std::string percent_encoded(std::string_view text);
+
 // As in "1 record" and "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);
 

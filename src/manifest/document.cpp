@@ -56,12 +56,15 @@ ManifestDocument finish(const Draft& draft, Problems& problems) {
   return document;
 }
 
-}  // namespace
+std::string folder_of(const std::string& path) {
+  const std::string folder = std::filesystem::path(path).lexically_normal().parent_path().string();
+  return folder.empty() ? "." : folder;
+}
 
-Draft read_draft(const YamlNode& root, const std::string& path, Problems& problems) {
+Draft read_draft_in(const std::string& folder, const YamlNode& root, const std::string& path,
+                    Problems& problems) {
   if (root.is_null()) problems.fail({}, "the manifest is empty", "start with 'schema:'");
-  Draft draft{path, std::filesystem::path(path).lexically_normal().parent_path().string()};
-  if (draft.folder.empty()) draft.folder = ".";
+  Draft draft{path, folder};
   Fields fields(&root, Place::manifest, "schema/graph_schema ingestion_model bindings", problems);
   fields.require("schema");
   read_schema(fields.find("schema"), draft, problems);
@@ -73,7 +76,13 @@ Draft read_draft(const YamlNode& root, const std::string& path, Problems& proble
   return draft;
 }
 
-std::string read_manifest_text(const std::string& path) {
+}  // namespace
+
+Draft read_draft(const YamlNode& root, const std::string& path, Problems& problems) {
+  return read_draft_in(folder_of(path), root, path, problems);
+}
+
+std::string read_manifest_text(const std::string& path, const std::string& what) {
   std::ifstream file(path, std::ios::binary);
   std::string text;
   std::array<char, 1 << 16> block{};
@@ -84,7 +93,7 @@ std::string read_manifest_text(const std::string& path) {
   }
   if (!file && !file.eof()) {
     throw Error(ErrorKind::manifest,
-                path + ": error: cannot read the manifest: " + std::strerror(errno),
+                path + ": error: cannot read " + what + ": " + std::strerror(errno),
                 "give the path of a YAML or JSON file");
   }
   return text;
@@ -100,6 +109,15 @@ ManifestDocument parse_manifest(std::string_view text, const std::string& path) 
 
 ManifestDocument read_manifest(const std::string& path) {
   return parse_manifest(manifest::read_manifest_text(path), path);
+}
+
+ManifestDocument read_manifest(const std::string& path, const std::string& source_folder) {
+  manifest::Problems problems(path);
+  const manifest::YamlTree tree(manifest::read_manifest_text(path), problems);
+  ManifestDocument document = manifest::finish(
+      manifest::read_draft_in(source_folder, tree.root(), path, problems), problems);
+  document.folder = manifest::folder_of(path);
+  return document;
 }
 
 }  // namespace reknit

@@ -36,6 +36,8 @@ struct ManifestDocument {
 
 // These throw one `manifest` error that lists every mistake.
 ManifestDocument read_manifest(const std::string& path);
+// The same, with the connectors' `sub_path` starting at another folder than the manifest's.
+ManifestDocument read_manifest(const std::string& path, const std::string& source_folder);
 // `path` names the text in messages, and its folder is where relative paths start.
 ManifestDocument parse_manifest(std::string_view text, const std::string& path);
 

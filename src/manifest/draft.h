@@ -151,6 +151,6 @@ bool is_key(const ElementType& type, std::string_view property);
 
 // Reads and checks a manifest, and throws if it has mistakes.
 Draft read_draft(const YamlNode& root, const std::string& path, Problems& problems);
-std::string read_manifest_text(const std::string& path);
+std::string read_manifest_text(const std::string& path, const std::string& what = "the manifest");
 
 }  // namespace reknit::manifest

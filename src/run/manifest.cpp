@@ -16,6 +16,10 @@ Manifest Manifest::read(const std::string& path) {
   return Manifest(read_manifest(path));
 }
 
+Manifest Manifest::read(const std::string& path, const std::string& source_folder) {
+  return Manifest(read_manifest(path, source_folder));
+}
+
 Manifest Manifest::parse(const std::string& text, const std::string& path) {
   return Manifest(parse_manifest(text, path));
 }

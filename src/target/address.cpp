@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <cctype>
 #include <charconv>
 #include <cstdlib>
 
@@ -42,11 +41,6 @@ std::string_view cut_from(std::string_view& text, char mark) {
   return tail;
 }
 
-bool is_unreserved(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 ||
-         std::string_view("-._~").find(letter) != absent;
-}
-
 std::string percent_decoded(std::string_view text) {
   std::string decoded;
   for (std::size_t at = 0; at < text.size(); ++at) {
@@ -60,15 +54,6 @@ std::string percent_decoded(std::string_view text) {
     decoded.push_back(static_cast<char>(byte));
   }
   return decoded;
-}
-
-std::string percent_encoded(std::string_view text) {
-  std::string encoded;
-  for (const char letter : text) {
-    encoded += is_unreserved(letter) ? std::string(1, letter)
-                                     : fmt::format("%{:02X}", static_cast<std::uint8_t>(letter));
-  }
-  return encoded;
 }
 
 bool read_scheme(std::string_view url, ServerAddress& address) {
@@ -130,7 +115,7 @@ std::optional<Endpoint> parse_endpoint(std::string_view text, std::uint16_t defa
   const std::string_view rest = text.substr(host_end + (is_bracketed ? 1 : 0));
 
   Endpoint endpoint{to_lower_ascii(host), default_port};
-  const auto is_allowed = [](char letter) { return is_unreserved(letter) || letter == ':'; };
+  const auto is_allowed = [](char letter) { return is_plain_in_url(letter) || letter == ':'; };
   if (host.empty() || !std::all_of(host.begin(), host.end(), is_allowed)) return std::nullopt;
   if (rest.empty()) return endpoint;
   if (rest[0] != ':' || !read_number(rest.substr(1), endpoint.port) || endpoint.port == 0) {

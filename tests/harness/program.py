@@ -56,15 +56,16 @@ class Result:
 
 def environment(**variables):
     """The caller's environment, less any setting that could point a test at a real graph."""
-    inherited = {name: text for name, text in os.environ.items() if not name.startswith("REKNIT_")}
+    prefixes = ("REKNIT_", "NEO4J_", "FALKORDB_")
+    inherited = {name: text for name, text in os.environ.items() if not name.startswith(prefixes)}
     return inherited | variables
 
 
-def reknit(*arguments, cwd, code=0, **variables):
+def reknit(*arguments, cwd, code=0, program=PROGRAM, **variables):
     """Runs the program with exactly these arguments, and checks its exit code."""
     words = [str(argument) for argument in arguments]
     done = subprocess.run(
-        [PROGRAM, *words],
+        [program, *words],
         cwd=cwd,
         env=environment(**variables),
         stdin=subprocess.DEVNULL,
