@@ -143,3 +143,18 @@ def test_awkward_names_stay_names_and_a_shared_relation_gets_a_table_for_each_pa
     ]
     assert shop.target.query("SELECT * FROM Order_in_Group") == [("k", "k")]
     assert {edge["target"]["vertex"] for edge in shop.graph().edges} == {"Group", odd}
+
+
+def test_declared_indexes_follow_the_manifest(shop):
+    def plan():
+        return str(shop.target.query("EXPLAIN QUERY PLAN SELECT * FROM Product WHERE price = 5"))
+
+    shop.run("load")
+    assert "INDEX" not in plan()
+    profile = "  db_profile: {vertex_indexes: {Product: [{fields: [price]}]}}\n"
+    replace(shop, shop.manifest, "  graph:\n", profile + "  graph:\n")
+    shop.run("load")
+    assert "INDEX _reknit_on_" in plan()
+    replace(shop, shop.manifest, profile, "")
+    shop.run("load")
+    assert "INDEX" not in plan()

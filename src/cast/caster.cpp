@@ -2,14 +2,18 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <array>
 #include <charconv>
+#include <tuple>
 
 #include "cast/fit.h"
 #include "core/element.h"
 #include "core/hash.h"
 #include "core/limits.h"
+#include "core/text.h"
 #include "core/value.h"
+#include "core/values/rules.h"
 
 namespace reknit {
 namespace {
@@ -32,6 +36,12 @@ Node as_number_if_plain(const Node& node, const Property& property) {
   return std::to_string(number.integer) == node.text ? number : node;
 }
 
+// A field that was renamed still goes by the name that its source gave it.
+const Node* source_field(const Field& field, const View& root) {
+  return root.overlays.empty() || field.find(root) != nullptr ? field.in(root)
+                                                              : field.in(*root.object);
+}
+
 }  // namespace
 
 void CastNotices::merge(const CastNotices& other) {
@@ -43,6 +53,15 @@ void CastNotices::merge(const CastNotices& other) {
     }
   }
   for (const auto& [key, count] : other.skipped_scalars) skipped_scalars[key] += count;
+  for (const auto& [message, more] : other.incidents) {
+    Incident& incident = incidents[message];
+    const std::uint64_t count = incident.count + more.count;
+    if (incident.count == 0 ||
+        std::tie(more.block, more.line) < std::tie(incident.block, incident.line)) {
+      incident = more;
+    }
+    incident.count = count;
+  }
 }
 
 std::vector<std::string> CastNotices::warnings(const Schema& schema) const {
@@ -62,18 +81,34 @@ std::vector<std::string> CastNotices::warnings(const Schema& schema) const {
         "as keys, name '{}' in the `from` of a vertex step",
         count, key, key));
   }
+  for (const auto& [message, incident] : incidents) {
+    messages.push_back(fmt::format("{} in {}, first at {}:{}", message,
+                                   counted(incident.count, "record"), incident.origin,
+                                   incident.line));
+  }
   return messages;
 }
 
-Caster::Caster(Pipeline pipeline, const Schema& schema, const TargetLimits& limits)
-    : pipeline_(std::move(pipeline)), schema_(schema), limits_(limits) {
+Caster::Caster(Pipeline pipeline, Schema& schema, Relations& relations, const TargetLimits& limits)
+    : pipeline_(std::move(pipeline)), schema_(schema), relations_(relations), limits_(limits) {
   for (const VertexType& type : schema.vertices) {
     notices_.untyped_keys.emplace_back(type.properties.size());
   }
 }
 
+void Caster::begin_block(std::uint64_t number, std::string_view origin) {
+  block_ = number;
+  origin_ = origin;
+}
+
 const CastRecord& Caster::cast(const Record& record) {
   decimal_ = record.decimal;
+  line_ = record.line;
+  ++record_number_;
+  arena_.clear();
+  incidents_.clear();
+  record_hash_.reset();
+  is_all_spoiled_ = may_lack_owner_ = result_.is_skipped = false;
   findings_.clear();
   edges_.clear();
   own_vertex_.reset();
@@ -86,25 +121,27 @@ const CastRecord& Caster::cast(const Record& record) {
   result_.has_unreadable_key = false;
 
   findings_.locations.emplace_back();
-  run_level(pipeline_.root, *record.root, 0);
+  run_level(pipeline_.root, prepare(*record.root), 0);
   for (const PendingEdge& edge : edges_) {
-    if (!has_given_up_) add_edge(edge);
+    if (!has_given_up_) add_edges(edge);
   }
   claim_vertices();
   claims_.pack(result_.claims);
 
-  if (result_.claims.empty() && empty_key_ && !result_.rejection) {
+  if (result_.claims.empty() && empty_key_ && !result_.rejection && !may_lack_owner_) {
     result_.rejection = empty_key_;
     result_.has_unreadable_key = true;
   }
-  find_order(*record.root);
-  find_owner(*record.root);
+  find_order(findings_.view(0));
+  find_owner(findings_.view(0));
   return result_;
 }
 
 void Caster::run_level(const LevelProgram& level, const Node& object, std::uint32_t location) {
-  if (!level.vertices.empty()) findings_.locations[location].view = &object;
+  findings_.locations[location].object = &object;
+  findings_.locations[location].feeds_edges = !level.vertices.empty();
   for (const LevelProgram& child : level.children) {
+    if (!object.has_fields()) break;
     if (child.any_key) {
       for (const Node* field = object.first_child(); field != object.next();
            field = field->next()) {
@@ -114,9 +151,12 @@ void Caster::run_level(const LevelProgram& level, const Node& object, std::uint3
       descend(child, *value, child.key.name(), location);
     }
   }
-  for (const VertexProgram& vertex : level.vertices) run_vertex_step(vertex, object, location);
+  if (!level.transforms.empty()) run_transforms(level, location);
+  if (!level.vertices.empty()) run_vertex_steps(level, location);
   findings_.locations[location].end = static_cast<std::uint32_t>(findings_.locations.size());
-  for (const EdgeProgram& edge : level.edges) run_edge_step(edge, location);
+  for (const EdgeProgram& edge : level.edges) {
+    if (edge.step.part == EdgePart::first) run_edge_step(edge, location);
+  }
 }
 
 void Caster::descend(const LevelProgram& level, const Node& value, std::string_view key,
@@ -126,7 +166,7 @@ void Caster::descend(const LevelProgram& level, const Node& value, std::string_v
   std::uint32_t index = 0;
   for (const Node* item = value.kind == NodeKind::list ? value.first_child() : &value;
        item != value.next(); item = item->next(), ++index) {
-    if (item->has_fields()) {
+    if (item->has_fields() || (item->kind != NodeKind::null && !level.transforms.empty())) {
       run_level(level, *item, add_location(parent, key, index));
     } else if (item->kind != NodeKind::null && !level.any_key) {
       ++notices_.skipped_scalars[level.key.name()];
@@ -160,12 +200,13 @@ void Caster::claim_vertices() {
       vertex.flags = claim::creates;
     }
     if (vertex.flags != 0) {
-      claims_.add(findings_.element(vertex), vertex.flags, findings_.properties(vertex));
+      claims_.add(findings_.element(vertex), vertex.flags | (is_all_spoiled_ ? claim::spoiled : 0),
+                  findings_.properties(vertex));
     }
   }
 }
 
-void Caster::find_owner(const Node& root) {
+void Caster::find_owner(const View& root) {
   if (pipeline_.ownership == Ownership::element) return;
   std::string& key = result_.owner_key;
   bool is_readable = true;
@@ -174,14 +215,17 @@ void Caster::find_owner(const Node& root) {
     is_readable = !result_.rejection;
   } else if (own_vertex_) {
     key = key_of(findings_.element(findings_.vertices[*own_vertex_]));
+  } else if (may_lack_owner_ && !result_.rejection) {
+    result_.claims.clear();
+    result_.is_skipped = true;
   } else if (pipeline_.owner_type) {
     const VertexType& type = schema_[*pipeline_.owner_type];
-    reject(0, empty_key_ ? empty_key_->field : type.property(type.key[0]).name,
-           fmt::format("the key of the record's own {} is missing", type.name));
+    reject(0, empty_key_ ? empty_key_->field : type.property(type.key[0]).manifest_name(),
+           fmt::format("the key of the record's own {} is missing", type.manifest_name()));
     is_readable = false;
   }
   for (const auto& [field, property] : pipeline_.owner_fields) {
-    const Node* node = field.in(root);
+    const Node* node = source_field(field, root);
     const Node plain = node != nullptr ? as_number_if_plain(*node, property) : Node();
     const bool is_scalar = plain.kind != NodeKind::null && plain.size == 1;
     const Result result = put(is_scalar ? &plain : node, property, field, true, 0, key);
@@ -191,8 +235,8 @@ void Caster::find_owner(const Node& root) {
   result_.has_unreadable_key = !is_readable;
 }
 
-void Caster::find_order(const Node& root) {
-  const Node* node = pipeline_.order_by ? pipeline_.order_by->field.in(root) : nullptr;
+void Caster::find_order(const View& root) {
+  const Node* node = pipeline_.order_by ? source_field(pipeline_.order_by->field, root) : nullptr;
   if (node == nullptr) return;
   const auto& [field, property] = *pipeline_.order_by;
   if (property.type == PropertyType::untyped && node->size == 1) {
@@ -217,13 +261,19 @@ Caster::Result Caster::put(const Node* node, const Property& property, const Fie
   Conversion conversion = is_key ? convert_key(*node, property, decimal_, out)
                                  : convert_value(*node, property, decimal_, out);
   if (conversion.result == Result::value) {
+    if (property.rules && property.rules->is_union) {
+      out.replace(start, out.size(), set_of_items({std::string_view(out).substr(start)}));
+    }
     conversion.problem = why_unfit(std::string_view(out).substr(start), limits_);
+    if (property.rules && conversion.problem.empty()) {
+      conversion.problem = property.rules->check(std::string_view(out).substr(start), value_);
+    }
     if (conversion.problem.empty()) return Result::value;
     out.resize(start);
   } else if (conversion.result == Result::missing) {
     return Result::missing;
   }
-  reject(location, field.name(), conversion.problem, node);
+  reject(location, field.name(), conversion.problem, property.is_sensitive ? nullptr : node);
   return Result::invalid;
 }
 
@@ -231,6 +281,7 @@ Caster::Result Caster::put(const Node* node, const Property& property, const Fie
 void Caster::reject(std::uint32_t location, std::string_view field, std::string_view reason,
                     const Node* node) {
   if (result_.rejection) return;
+  if (pipeline_.sensitive_fields.contains(field)) node = nullptr;
   std::string path(field);
   for (; location != 0; location = findings_.locations[location].parent) {
     const Location& place = findings_.locations[location];
@@ -238,6 +289,43 @@ void Caster::reject(std::uint32_t location, std::string_view field, std::string_
   }
   result_.rejection = {shortened(path), std::string(reason),
                        node != nullptr ? shortened(to_text(*node)) : std::string()};
+}
+
+// For a fault that no one vertex or edge is to blame for, so any of them may lack something.
+void Caster::spoil(std::uint32_t location, std::string_view field, std::string_view reason,
+                   const Node* node) {
+  // Which property the value was meant for is not known.
+  reject(location, field, reason, pipeline_.sensitive_fields.empty() ? node : nullptr);
+  is_all_spoiled_ = true;
+  // What is lacking may be a key, unless the owner's turns up all the same.
+  result_.has_unreadable_key = true;
+}
+
+void Caster::notice(const std::string& incident) {
+  if (std::any_of(incidents_.begin(), incidents_.end(),
+                  [&](const auto* seen) { return *seen == incident; })) {
+    return;
+  }
+  incidents_.push_back(&incident);
+  CastNotices::Incident& known = notices_.incidents[incident];
+  if (known.count++ == 0) known = {1, block_, line_, origin_};
+}
+
+// The value as the property would hold it, until the next call. Null if it does not convert.
+const Value* Caster::converted(const Node& node, const Property& property) {
+  packed_.clear();
+  const Result result = convert_value(node, property, decimal_, packed_).result;
+  if (result == Result::invalid) return nullptr;
+  if (result == Result::missing) put_null(packed_);
+  ByteReader in(packed_);
+  read_value(in, value_);
+  return &value_;
+}
+
+// A value that names a type or a relation.
+std::string_view Caster::name_in(const Node& node) {
+  if (node.kind == NodeKind::boolean) return node.integer != 0 ? "true" : "false";
+  return without_padding(python_text(node, arena_));
 }
 
 void Caster::give_up(std::string_view reason) {

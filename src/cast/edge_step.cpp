@@ -4,6 +4,7 @@
 #include "core/element.h"
 #include "core/limits.h"
 #include "core/properties.h"
+#include "core/values/rules.h"
 
 namespace reknit {
 namespace {
@@ -27,22 +28,47 @@ void Caster::run_edge_step(const EdgeProgram& program, std::uint32_t scope) {
     return give_up(
         fmt::format("it makes more than the limit of {} edges", limits::edges_per_record));
   }
-  for (const Pairing::Pair& pair : pairs) edges_.push_back({&program, pair});
+  const auto count = static_cast<std::uint32_t>(pairs.size());
+  for (std::uint32_t index = 0; index < count; ++index)
+    edges_.push_back({&program, pairs[index], index, count});
 }
 
-void Caster::add_edge(const PendingEdge& edge) {
-  const EdgeProgram& program = *edge.program;
+void Caster::add_edges(const PendingEdge& edge) {
+  const EdgeProgram* program = edge.program;
+  if (program->step.relation_rule) {
+    program = choose_relation(*program, findings_.vertices[edge.ends.source],
+                              findings_.vertices[edge.ends.target]);
+    if (program == nullptr) return;
+  }
+  add_edge(*program, edge);
+  if (program->has_inverse) add_edge(program[1], edge);
+}
+
+void Caster::add_edge(const EdgeProgram& program, const PendingEdge& edge) {
   const EdgeType& type = schema_[program.type];
   FoundVertex& source = findings_.vertices[edge.ends.source];
   FoundVertex& target = findings_.vertices[edge.ends.target];
+  const bool is_inverse = program.step.part == EdgePart::inverse;
+  FoundVertex& tail = is_inverse ? target : source;
+  FoundVertex& head = is_inverse ? source : target;
   const std::uint32_t location = std::max(source.location, target.location);
+  const auto node_for = [&](const EdgeFeed& feed) {
+    const Node* weight = feed.weight ? weight_node(*feed.weight, edge) : nullptr;
+    return weight != nullptr ? weight : edge_node(feed, source, target);
+  };
+  const auto lacks = [&](const EdgeFeed& feed, Result result) {
+    const ValueRules* rules = type.property(feed.property).rules.get();
+    if (result != Result::missing || rules == nullptr || !rules->is_required) return false;
+    reject(location, feed.field.name(), lacks_required);
+    return true;
+  };
 
   element_.clear();
   begin_element(element_, program.type);
-  element_.append(key_of(findings_.element(source))).append(key_of(findings_.element(target)));
+  element_.append(key_of(findings_.element(tail))).append(key_of(findings_.element(head)));
   for (const EdgeFeed& feed : program.key_feeds) {
     const Property& property = type.property(feed.property);
-    const Node* node = edge_node(feed, source, target);
+    const Node* node = node_for(feed);
     bool is_read = true;
     if (feed.holds_owner_key) {
       is_read = put_owner_field(property, feed, node, location);
@@ -51,7 +77,7 @@ void Caster::add_edge(const PendingEdge& edge) {
       const bool is_key = node != nullptr && (node->kind != NodeKind::text || !node->text.empty());
       const Result result = put(node, property, feed.field, is_key, location, element_);
       if (result == Result::missing) put_null(element_);
-      is_read = result != Result::invalid;
+      is_read = result != Result::invalid && !lacks(feed, result);
     }
     if (!is_read) {
       result_.has_unreadable_key = true;
@@ -59,21 +85,21 @@ void Caster::add_edge(const PendingEdge& edge) {
     }
   }
 
-  ClaimFlags flags = 0;
+  ClaimFlags flags = is_all_spoiled_ ? claim::spoiled : 0;
   properties_.clear();
   for (const EdgeFeed& feed : program.feeds) {
     const std::size_t start = properties_.size();
     put_property(properties_, feed.property, {});
-    const Result result = put(edge_node(feed, source, target), type.property(feed.property),
-                              feed.field, false, location, properties_);
+    const Result result =
+        put(node_for(feed), type.property(feed.property), feed.field, false, location, properties_);
     if (result != Result::value) properties_.resize(start);
-    if (result == Result::invalid) flags |= claim::spoiled;
+    if (result == Result::invalid || lacks(feed, result)) flags |= claim::spoiled;
   }
   if (is_too_large(element_.size() + properties_.size(), location)) flags |= claim::spoiled;
 
   const std::optional<OnMissingEndpoint> policy = program.step.on_missing_endpoint;
-  if (join(source, policy)) flags |= claim::needs_source;
-  if (join(target, policy)) flags |= claim::needs_target;
+  if (join(tail, policy)) flags |= claim::needs_source;
+  if (join(head, policy)) flags |= claim::needs_target;
   if (policy == OnMissingEndpoint::reject) flags |= claim::rejects;
   claims_.add(element_, flags, properties_);
 }
@@ -85,7 +111,7 @@ const Node* Caster::edge_node(const EdgeFeed& feed, const FoundVertex& source,
   for (std::uint32_t place : {source.location, target.location}) {
     for (bool is_past_root = false; node == nullptr && !is_past_root;) {
       const Location& location = findings_.locations[place];
-      if (location.view != nullptr) node = feed.field.in(*location.view);
+      if (location.feeds_edges) node = feed.field.in(findings_.view(place));
       is_past_root = place == 0;
       place = location.parent;
     }
@@ -110,7 +136,8 @@ bool Caster::put_owner_field(const Property& property, const EdgeFeed& feed, con
   element_.resize(end);
   if (!agrees) {
     reject(location, feed.field.name(),
-           fmt::format("an owner_field must hold the key of the record's own {}", own_type.name),
+           fmt::format("an owner_field must hold the key of the record's own {}",
+                       own_type.manifest_name()),
            node);
   }
   return agrees;

@@ -5,15 +5,6 @@
 namespace reknit {
 namespace {
 
-// Of a name that repeats, the last counts, as in most JSON readers.
-const Node* child_named(const Node& object, std::string_view name) {
-  const Node* found = nullptr;
-  for (const Node* child = object.first_child(); child != object.next(); child = child->next()) {
-    if (child->name == name) found = child;
-  }
-  return found;
-}
-
 const Node* item_at(const Node& list, std::string_view place) {
   std::size_t index = 0;
   const char* end = place.data() + place.size();
@@ -47,15 +38,23 @@ const Node* Field::in_row(const Node& row) const {
   return cell;
 }
 
-const Node* Field::in(const Node& object) const {
-  const Node* node = object.kind == NodeKind::row ? in_row(object) : child_named(object, name_);
-  if (node == nullptr && !path_.empty()) {
-    node = &object;
-    for (auto step = path_.begin(); step != path_.end() && node != nullptr; ++step) {
-      node = node->kind == NodeKind::list ? item_at(*node, *step) : child_named(*node, *step);
-    }
+const Node* Field::follow_path(const Node* node, std::size_t first_step) const {
+  for (std::size_t step = first_step; step < path_.size() && node != nullptr; ++step) {
+    node = node->kind == NodeKind::list ? item_at(*node, path_[step])
+                                        : child_named(*node, path_[step]);
   }
-  return node != nullptr && node->kind != NodeKind::null ? node : nullptr;
+  return node;
+}
+
+const Node* Field::find(const Node& object) const {
+  const Node* node = object.kind == NodeKind::row ? in_row(object) : child_named(object, name_);
+  return node != nullptr || path_.empty() ? node : follow_path(&object, 0);
+}
+
+const Node* Field::find_overlaid(const View& view) const {
+  if (const Overlay* overlay = view.overlay_of(name_)) return overlay->value;
+  const Overlay* start = path_.empty() ? nullptr : view.overlay_of(path_[0]);
+  return start != nullptr ? follow_path(start->value, 1) : find(*view.object);
 }
 
 }  // namespace reknit

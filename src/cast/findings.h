@@ -23,7 +23,10 @@ struct Location {
   std::string_view name;           // The key or role that leads here.
   std::uint32_t index = 0;
   bool is_role = false;
-  const Node* view = nullptr;  // Its object, if edges may take properties from it.
+  bool feeds_edges = false;  // Edges may take properties from its view.
+  const Node* object = nullptr;
+  std::uint32_t overlays_begin = 0;  // What its transforms wrote.
+  std::uint32_t overlays_end = 0;
 };
 
 struct FoundVertex {
@@ -41,8 +44,14 @@ struct Findings {
   std::vector<Location> locations;
   std::vector<FoundVertex> vertices;
   std::vector<const Node*> nodes;
+  std::vector<Overlay> overlays;
   std::string bytes;
 
+  View view(std::uint32_t location) const {
+    const Location& place = locations[location];
+    return {place.object,
+            {overlays.data() + place.overlays_begin, overlays.data() + place.overlays_end}};
+  }
   std::string_view element(const FoundVertex& vertex) const {
     return {bytes.data() + vertex.offset, vertex.element_size};
   }
@@ -57,6 +66,7 @@ struct Findings {
     locations.clear();
     vertices.clear();
     nodes.clear();
+    overlays.clear();
     bytes.clear();
   }
 };

@@ -62,13 +62,19 @@ const std::vector<Pairing::Pair>& Pairing::pair(const EdgeProgram& edge, std::ui
     if (is_same_type) {
       pair_same_type(from, to, first_source_only,
                      !first_source_only || !has_same_locations || has_one_location);
-    } else if (edge.step.pairs_all) {
+    } else if (edge.step.pairs_all || (are_routed(from) && are_routed(to))) {
       pair_all(from, to);
     } else {
       pair_different_types(from, to);
     }
   }
   return pairs_;
+}
+
+bool Pairing::are_routed(Ends ends) const {
+  return std::all_of(ends.begin(), ends.end(), [&](const End& end) {
+    return findings_.vertices[end.vertex].program->is_routed();
+  });
 }
 
 bool Pairing::lies_under(std::uint32_t location, std::string_view name) const {

@@ -31,6 +31,7 @@ class Pairing {
   using Ends = std::span<const End>;
 
   void collect(VertexTypeId type, const EdgeEnd& end, std::vector<End>& ends) const;
+  bool are_routed(Ends ends) const;
   bool lies_under(std::uint32_t location, std::string_view name) const;
   bool group_by_list_index(std::vector<End>& ends) const;
   bool split_into_groups();

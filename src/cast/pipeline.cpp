@@ -1,9 +1,12 @@
 #include "cast/pipeline.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <set>
 
 #include "core/bytes.h"
+#include "core/values/rules.h"
 
 namespace reknit {
 namespace {
@@ -16,6 +19,35 @@ void for_each_property(const ElementType& type, const Visit& visit) {
   }
 }
 
+void compile_key_rule(const KeyRule& rule, const VertexType& type, VertexProgram& program) {
+  program.key_kind = rule.kind;
+  if (rule.kind == KeyRule::Kind::fields || rule.kind == KeyRule::Kind::assigned) {
+    program.identifying = type.key;
+  }
+  if (rule.kind == KeyRule::Kind::fields) return;
+  program.made_key = type.find_declared(made_key_name).value();
+  if (rule.kind == KeyRule::Kind::assigned) program.identifying.push_back(program.made_key);
+  for (const KeyRule::Branch& branch : rule.branches) {
+    BranchProgram& compiled = program.branches.emplace_back(BranchProgram{branch.id});
+    if (!branch.id.empty()) compiled.fields.emplace_back("_branch", std::nullopt);
+    for (const std::string& field : branch.fields) {
+      compiled.fields.emplace_back(field, type.find_declared(field));
+      program.identifying.push_back(type.find_declared(field).value());
+    }
+    std::sort(compiled.fields.begin(), compiled.fields.end());
+    for (const std::string& field : branch.required) {
+      compiled.required.push_back(type.find_declared(field).value());
+    }
+  }
+}
+
+const Function* python_type(PropertyType type) {
+  return find_function(python_module, type == PropertyType::integer ? "int"
+                                      : type == PropertyType::real  ? "float"
+                                      : type == PropertyType::text  ? "str"
+                                                                    : "bool");
+}
+
 class Compiler {
  public:
   Compiler(const Resource& resource, const std::vector<Resource>& all, const Schema& schema)
@@ -26,7 +58,14 @@ class Compiler {
   }
 
   Pipeline compile() {
+    pipeline_.resource = resource_.name;
     pipeline_.ownership = resource_.ownership;
+    pipeline_.drops_trivial_fields = resource_.drops_trivial_fields;
+    pipeline_.fails_fast = resource_.fails_fast;
+    pipeline_.tolerates_transform_errors = resource_.tolerates_transform_errors;
+    for (const auto& [field, type] : resource_.field_types) {
+      pipeline_.field_types.push_back({field, type, python_type(type)});
+    }
     pipeline_.root = compile(resource_.root);
     if (resource_.ownership == Ownership::element) mark_leading_vertex();
     if (!pipeline_.owner_type) {
@@ -42,8 +81,13 @@ class Compiler {
   LevelProgram compile(const Level& level) {
     LevelProgram program{.key = Field(level.key), .any_key = level.any_key};
     for (const Level& child : level.children) program.children.push_back(compile(child));
-    for (const VertexStep& step : level.vertices) program.vertices.push_back(compile(step));
-    for (const EdgeStep& step : level.edges) program.edges.push_back(compile(step));
+    for (const Transform& step : level.transforms) program.transforms.push_back(compile(step));
+    std::set<std::pair<std::string, std::string>> seen;
+    for (const VertexStep& step : level.vertices) {
+      program.vertices.push_back(compile(step));
+      if (!seen.emplace(step.type, step.role).second) program.repeats_a_vertex = true;
+    }
+    for (const EdgeStep& step : level.edges) add_edge(step, program.edges);
     return program;
   }
 
@@ -56,38 +100,68 @@ class Compiler {
   VertexProgram compile(const VertexStep& step) {
     const bool owns_its_claims =
         resource_.ownership == Ownership::by_key || resource_.ownership == Ownership::by_content;
-    VertexProgram program{.type = schema_.find_vertex(step.type).value(),
+    VertexProgram program{.type = schema_.find_declared(step.type).value(),
                           .role = step.role,
                           .stance = stance_of(step),
                           .is_own = step.is_own,
                           .gives_owner_key = step.is_own,
                           .is_unowned = !owns_its_claims && !owned_types_.contains(step.type)};
-    for_each_property(schema_[program.type], [&](PropertyId id, const Property& property) {
-      const auto field = step.field_for(property.name);
-      const bool is_mapped = std::any_of(step.from.begin(), step.from.end(), [&](const auto& pair) {
-        return pair.first == property.name;
-      });
-      if (field) program.feeds.push_back({id, Field(*field), is_mapped});
+    const VertexType& type = schema_[program.type];
+    program.is_optional = step.identity_optional;
+    program.property_count = static_cast<std::uint32_t>(type.properties.size());
+    program.fields.resize(type.properties.size());
+    program.filter = step.filter;
+    program.type_field = Field(step.type_field);
+    program.type_values = step.type_values;
+    compile_key_rule(step.key_rule, type, program);
+    for_each_property(type, [&](PropertyId id, const Property& property) {
+      const std::string& name = property.manifest_name();
+      const auto field = step.field_for(name);
+      const bool is_mapped = std::any_of(step.from.begin(), step.from.end(),
+                                         [&](const auto& pair) { return pair.first == name; });
+      const bool identifies =
+          std::count(program.identifying.begin(), program.identifying.end(), id) > 0;
+      program.fields[index_of(id)] = Field(field.value_or(name));
+      if (field) program.feeds.push_back({id, Field(*field), is_mapped, identifies});
+      if (!is_mapped && name != sync_hash_name) program.result_feeds.push_back({id, Field(name)});
+      if (property.rules && property.rules->is_required) program.required.push_back(id);
+      if (property.is_sensitive) pipeline_.sensitive_fields.insert(field.value_or(name));
     });
     if (step.is_own) pipeline_.owner_type = program.type;
     return program;
   }
 
-  EdgeProgram compile(const EdgeStep& step) const {
+  void add_edge(const EdgeStep& step, std::vector<EdgeProgram>& edges) {
     const EdgeTypeId id =
-        schema_.find_edge(step.source.type, step.relation, step.target.type).value();
-    const EdgeType& type = schema_[id];
-    EdgeProgram program{
-        .type = id, .source_type = type.source, .target_type = type.target, .step = step};
-    const auto feed_for = [&](PropertyId property) {
-      const std::string& name = type.property(property).name;
-      return EdgeFeed{property, Field(name), schema_[type.source].find_property(name),
-                      schema_[type.target].find_property(name), name == step.owner_field};
-    };
-    for (const PropertyId property : type.key) program.key_feeds.push_back(feed_for(property));
-    for_each_property(type, [&](PropertyId property, const Property&) {
-      if (!type.is_key(property)) program.feeds.push_back(feed_for(property));
-    });
+        schema_
+            .find_declared(schema_.find_declared(step.source.type).value(), step.relation,
+                           schema_.find_declared(step.target.type).value())
+            .value();
+    if (step.part == EdgePart::inverse) edges.back().has_inverse = true;
+    if (step.part != EdgePart::first) {
+      ++std::find_if(edges.rbegin(), edges.rend(), [](const EdgeProgram& edge) {
+          return edge.step.part == EdgePart::first;
+        })->run_size;
+    }
+    edges.push_back(reknit::compile(step, id, schema_));
+    edges.back().undeclared_relation =
+        fmt::format("'{}' skipped an edge from {} to {} whose relation is not declared",
+                    resource_.name, step.source.type, step.target.type);
+    for (const Property& property : schema_[id].properties) {
+      if (property.is_sensitive) pipeline_.sensitive_fields.insert(property.manifest_name());
+    }
+  }
+
+  TransformProgram compile(const Transform& step) const {
+    TransformProgram program{step, find_function(step.module, step.function)};
+    for (const Transform::Group& group : step.groups) {
+      program.inputs.emplace_back(group.inputs.begin(), group.inputs.end());
+    }
+    if (step.when) program.when_field = Field(step.when->field);
+    const bool has_input = !step.groups.empty() && !step.groups[0].inputs.empty();
+    program.failure =
+        fmt::format("the transform {} of '{}' failed{}", step.function, resource_.name,
+                    has_input ? " on '" + step.groups[0].inputs[0] + "'" : "");
     return program;
   }
 
@@ -95,10 +169,15 @@ class Compiler {
   void mark_leading_vertex() {
     std::vector<VertexProgram*> declaring;
     for (VertexProgram& program : pipeline_.root.vertices) {
-      if (program.stance == Stance::declares) declaring.push_back(&program);
+      const bool reads_key = !pipeline_.root.transforms.empty() ||
+                             program.key_kind != KeyRule::Kind::fields ||
+                             std::any_of(program.feeds.begin(), program.feeds.end(),
+                                         [](const Feed& feed) { return feed.identifies; });
+      if (program.stance == Stance::declares && reads_key && !program.is_routed())
+        declaring.push_back(&program);
     }
     if (declaring.empty()) return;
-    declaring.front()->insists_on_key = true;
+    declaring.front()->insists_on_key = !declaring.front()->is_optional;
     declaring.front()->is_own = declaring.size() == 1;
   }
 
@@ -111,7 +190,7 @@ class Compiler {
       }
     }
     for (const EdgeProgram& edge : pipeline_.root.edges) {
-      if (const auto id = schema_[edge.type].find_property(field)) {
+      if (const auto id = schema_[edge.type].find_declared(field)) {
         return {Field(field), schema_[edge.type].property(*id)};
       }
     }
@@ -122,32 +201,6 @@ class Compiler {
   const Schema& schema_;
   std::set<std::string> owned_types_;
   Pipeline pipeline_;
-};
-
-// Lists each field once, where it matters most.
-class FieldLists {
- public:
-  enum Need { key, expected, optional };
-
-  void add(const Field& field, Need need) {
-    needs_.emplace_back(need, field.name());
-    if (!field.first_step().empty()) needs_.emplace_back(optional, field.first_step());
-  }
-
-  MappedFields take() {
-    std::stable_sort(needs_.begin(), needs_.end(),
-                     [](const auto& left, const auto& right) { return left.first < right.first; });
-    MappedFields fields;
-    std::set<std::string> seen;
-    for (const auto& [need, name] : needs_) {
-      auto& list = need == key ? fields.keys : need == expected ? fields.expected : fields.optional;
-      if (seen.insert(name).second) list.push_back(name);
-    }
-    return fields;
-  }
-
- private:
-  std::vector<std::pair<Need, std::string>> needs_;
 };
 
 }  // namespace
@@ -162,35 +215,37 @@ std::string Pipeline::owner_signature(const Schema& schema) const {
   return signature;
 }
 
-MappedFields Pipeline::mapped_fields(const Schema& schema, bool is_patch) const {
-  FieldLists lists;
-  for (const TypedField& key : owner_fields) lists.add(key.field, FieldLists::key);
-  if (order_by) lists.add(order_by->field, FieldLists::expected);
-  for (const VertexProgram& vertex : root.vertices) {
-    const bool needs_key = !is_patch || vertex.gives_owner_key || vertex.insists_on_key;
-    for (const Feed& feed : vertex.feeds) {
-      const bool is_key = schema[vertex.type].is_key(feed.property);
-      const bool is_expected = is_key || feed.is_mapped || vertex.stance == Stance::declares;
-      lists.add(feed.field, is_key && needs_key ? FieldLists::key
-                            : is_expected       ? FieldLists::expected
-                                                : FieldLists::optional);
-    }
-  }
-  for_each_level(root, [&](const LevelProgram& level) {
-    for (const EdgeProgram& edge : level.edges) {
-      for (const auto* feeds : {&edge.key_feeds, &edge.feeds}) {
-        for (const EdgeFeed& feed : *feeds) {
-          const bool has_other_source = feed.on_source || feed.on_target || feed.holds_owner_key;
-          lists.add(feed.field, has_other_source ? FieldLists::optional : FieldLists::expected);
-        }
+EdgeProgram compile(const EdgeStep& step, EdgeTypeId id, const Schema& schema) {
+  const EdgeType& type = schema[id];
+  EdgeProgram program{
+      .type = id, .source_type = type.source, .target_type = type.target, .step = step};
+  // An inverse takes its values just as the edge that it mirrors does.
+  const bool is_inverse = step.part == EdgePart::inverse;
+  const auto feed_named = [&](const std::string& name) {
+    return EdgeFeed{{},
+                    Field(name),
+                    schema[is_inverse ? type.target : type.source].find_declared(name),
+                    schema[is_inverse ? type.source : type.target].find_declared(name),
+                    name == step.owner_field};
+  };
+  const auto feed_for = [&](PropertyId property) {
+    EdgeFeed feed = feed_named(type.property(property).manifest_name());
+    feed.property = property;
+    for (const VertexWeight& weight : step.weights) {
+      const VertexTypeId giver = schema.find_declared(weight.type).value();
+      for (const auto& [from, to] : weight.properties) {
+        if (to != feed.field.name()) continue;
+        feed.weight = {giver, schema[giver].find_declared(from).value(), weight.filter};
       }
     }
+    return feed;
+  };
+  for (const PropertyId property : type.key) program.key_feeds.push_back(feed_for(property));
+  for_each_property(type, [&](PropertyId property, const Property&) {
+    if (!type.is_key(property)) program.feeds.push_back(feed_for(property));
   });
-  for (const LevelProgram& child : root.children) {
-    if (child.any_key) return {};
-    lists.add(child.key, FieldLists::expected);
-  }
-  return lists.take();
+  if (step.relation_rule) program.relation_feed = feed_named(step.relation_rule->field);
+  return program;
 }
 
 Pipeline compile(const Resource& resource, const std::vector<Resource>& all_resources,

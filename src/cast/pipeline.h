@@ -1,10 +1,12 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <vector>
 
 #include "cast/field.h"
+#include "core/functions/functions.h"
 #include "core/mapping.h"
 #include "core/record.h"
 #include "core/schema.h"
@@ -23,7 +25,23 @@ enum class Stance : std::uint8_t {
 struct Feed {
   PropertyId property{};
   Field field;
-  bool is_mapped = false;  // Named by `from`.
+  bool is_mapped = false;   // Named by `from`.
+  bool identifies = false;  // It is in the key, or the key is made from it.
+};
+
+struct BranchProgram {
+  std::string id;
+  // In order of name. The one with no property holds the id.
+  std::vector<std::pair<std::string, std::optional<PropertyId>>> fields;
+  std::vector<PropertyId> required;
+};
+
+struct TransformProgram {
+  Transform step;
+  const Function* function = nullptr;
+  std::vector<std::vector<Field>> inputs;  // For each group.
+  Field when_field;
+  std::string failure;  // What to say when its function fails.
 };
 
 struct VertexProgram {
@@ -35,7 +53,38 @@ struct VertexProgram {
   bool gives_owner_key = false;
   // With properties and no key, it makes the record invalid instead of being a null reference.
   bool insists_on_key = false;
-  bool is_unowned = false;  // A sync may not set its properties.
+  bool is_unowned = false;   // A sync may not set its properties.
+  bool is_optional = false;  // With no key it is skipped, even if the record has nothing else.
+
+  std::uint32_t property_count = 0;
+  std::vector<Field> fields;  // For each property, the one to name in messages.
+  std::vector<PropertyId> identifying;
+  std::vector<PropertyId> required;
+  std::vector<Feed> result_feeds;  // The properties that a transform's result may give.
+  Filter filter;
+  Field type_field;
+  std::vector<std::string> type_values;
+  KeyRule::Kind key_kind = KeyRule::Kind::fields;
+  PropertyId made_key{};
+  std::vector<BranchProgram> branches;
+
+  bool is_routed() const { return !type_values.empty(); }
+  bool gives_values() const {
+    return stance == Stance::declares || stance == Stance::declares_if_valued;
+  }
+};
+
+inline const Field& field_of(const VertexProgram& program, PropertyId property) {
+  return program.fields[index_of(property)];
+}
+
+struct WeightFeed {
+  VertexTypeId type{};
+  PropertyId property{};
+  Filter filter;
+  // The values that one record offers. Each thread has its own copy.
+  mutable std::uint64_t record = 0;
+  mutable std::vector<const Node*> givers;
 };
 
 struct EdgeFeed {
@@ -44,6 +93,7 @@ struct EdgeFeed {
   std::optional<PropertyId> on_source;  // The ends' properties of that name, which override it.
   std::optional<PropertyId> on_target;
   bool holds_owner_key = false;
+  std::optional<WeightFeed> weight;
 };
 
 struct EdgeProgram {
@@ -53,14 +103,27 @@ struct EdgeProgram {
   EdgeStep step;
   std::vector<EdgeFeed> key_feeds;  // In the order of the identity.
   std::vector<EdgeFeed> feeds;      // In order of property.
+  bool has_inverse = false;         // It is the next program.
+  // Of the first program of a run.
+  std::size_t run_size = 1;
+  EdgeFeed relation_feed;
+  std::string undeclared_relation;  // What to say of one that the run lacks.
 };
 
 struct LevelProgram {
   Field key;
   bool any_key = false;
   std::vector<LevelProgram> children;
+  std::vector<TransformProgram> transforms;
   std::vector<VertexProgram> vertices;
   std::vector<EdgeProgram> edges;
+  bool repeats_a_vertex = false;  // Two of its steps have the same type and role.
+};
+
+struct FieldType {
+  std::string field;
+  PropertyType type{};
+  const Function* function = nullptr;
 };
 
 // A top-level field that is read for the record's sake, with the type of a property that it feeds.
@@ -70,11 +133,17 @@ struct TypedField {
 };
 
 struct Pipeline {
+  std::string resource;
   LevelProgram root;
   Ownership ownership = Ownership::element;
   std::optional<VertexTypeId> owner_type;  // Set if the owner's key is that of a vertex.
   std::vector<TypedField> owner_fields;    // Otherwise, for `sync.key`.
   std::optional<TypedField> order_by;
+  bool drops_trivial_fields = false;
+  std::vector<FieldType> field_types;
+  bool fails_fast = false;
+  bool tolerates_transform_errors = true;
+  std::set<std::string, std::less<>> sensitive_fields;  // A reject keeps none of their values.
 
   // Differs whenever the same record would have another owner.
   std::string owner_signature(const Schema& schema) const;
@@ -84,5 +153,7 @@ struct Pipeline {
 
 Pipeline compile(const Resource& resource, const std::vector<Resource>& all_resources,
                  const Schema& schema);
+// The step, as it writes edges of this type.
+EdgeProgram compile(const EdgeStep& step, EdgeTypeId type, const Schema& schema);
 
 }  // namespace reknit

@@ -1,10 +1,23 @@
 #include "core/claim.h"
 
+#include <endian.h>
+
 #include <algorithm>
+#include <array>
+#include <bit>
 
 #include "core/properties.h"
 
 namespace reknit {
+namespace {
+
+std::uint64_t lead_of(std::string_view element) {
+  std::array<char, sizeof(std::uint64_t)> bytes{};
+  element.copy(bytes.data(), bytes.size());
+  return be64toh(std::bit_cast<std::uint64_t>(bytes));
+}
+
+}  // namespace
 
 ClaimFlags merge_flags(ClaimFlags first, ClaimFlags second) {
   // An edge is as easy to satisfy as the easier of its claims.
@@ -13,7 +26,7 @@ ClaimFlags merge_flags(ClaimFlags first, ClaimFlags second) {
 }
 
 void ClaimSet::add(std::string_view element, ClaimFlags flags, std::string_view properties) {
-  entries_.push_back({bytes_.size(), static_cast<std::uint32_t>(element.size()),
+  entries_.push_back({lead_of(element), bytes_.size(), static_cast<std::uint32_t>(element.size()),
                       static_cast<std::uint32_t>(properties.size()), flags});
   bytes_.append(element).append(properties);
 }
@@ -44,6 +57,7 @@ Claim ClaimSet::claim_at(const Entry& entry) const {
 
 void ClaimSet::pack(std::string& out) {
   std::sort(entries_.begin(), entries_.end(), [&](const Entry& left, const Entry& right) {
+    if (left.lead != right.lead) return left.lead < right.lead;
     const int order = claim_at(left).element.compare(claim_at(right).element);
     return order != 0 ? order < 0 : left.offset < right.offset;
   });
@@ -51,7 +65,8 @@ void ClaimSet::pack(std::string& out) {
   std::string merged;
   for (auto entry = entries_.begin(); entry != entries_.end();) {
     Claim folded = claim_at(*entry);
-    while (++entry != entries_.end() && claim_at(*entry).element == folded.element) {
+    while (++entry != entries_.end() && entry->lead == entry[-1].lead &&
+           claim_at(*entry).element == folded.element) {
       const Claim later = claim_at(*entry);
       folded.flags = merge_flags(folded.flags, later.flags);
       if (spans_records_ && folded.has(claim::unique) && !folded.properties.empty()) {

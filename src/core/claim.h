@@ -78,6 +78,7 @@ class ClaimSet {
 
  private:
   struct Entry {
+    std::uint64_t lead;  // The element's first bytes, which settle most comparisons.
     std::size_t offset;
     std::uint32_t element_size;
     std::uint32_t properties_size;
@@ -103,6 +104,7 @@ struct CastRecord {
   std::string claims;
   std::optional<Rejection> rejection;
   bool has_unreadable_key = false;  // Nobody knows whose record it was meant to be.
+  bool is_skipped = false;          // It has no owner and no claims, and that is no fault.
   bool has_blank_version = false;
   bool is_adopted = false;  // It is what a target holds, and no record at all.
 };

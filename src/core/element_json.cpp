@@ -26,25 +26,29 @@ void put_sorted(std::string& out, NamedValues values, int digits) {
 }
 
 void put_vertex(JsonObject& object, const Schema& schema, std::string_view vertex, int digits) {
-  object.text("vertex", element_type(schema, vertex).name);
-  object.field("key").append(key_json(schema, vertex, digits));
+  const ElementType& type = element_type(schema, vertex);
+  ByteReader in(key_of(vertex));
+  NamedValues key;
+  take_named(in, type, type.key, key);
+  object.text("vertex", type.name);
+  put_sorted(object.field("key"), std::move(key), digits);
 }
 
 }  // namespace
 
-std::string key_json(const Schema& schema, std::string_view vertex, int digits) {
-  NamedValues key;
+std::string key_json(const Schema& schema, std::string_view vertex) {
   const ElementType& type = element_type(schema, vertex);
-  if (is_lookup(vertex)) {
-    const LookupParts parts = parts_of_lookup(schema, vertex);
-    ByteReader in(parts.values);
-    take_named(in, type, parts.lookup.fields, key);
-  } else {
-    ByteReader in(key_of(vertex));
-    take_named(in, type, type.key, key);
+  const std::vector<PropertyId>& fields =
+      is_lookup(vertex) ? parts_of_lookup(schema, vertex).lookup.fields : type.key;
+  ByteReader in(is_lookup(vertex) ? parts_of_lookup(schema, vertex).values : key_of(vertex));
+  NamedValues key;
+  take_named(in, type, fields, key);
+  for (std::size_t index = 0; index < key.size(); ++index) {
+    if (type.property(fields[index]).is_sensitive)
+      key[index].second = {.kind = ValueKind::text, .text = "***"};
   }
   std::string json;
-  put_sorted(json, std::move(key), digits);
+  put_sorted(json, std::move(key), all_digits);
   return json;
 }
 

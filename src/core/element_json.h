@@ -13,8 +13,8 @@ namespace reknit {
 
 using NamedValues = std::vector<std::pair<std::string, Value>>;
 
-// A vertex's key, as in {"id":"W1"}.
-std::string key_json(const Schema& schema, std::string_view vertex, int digits = all_digits);
+// A vertex's key for messages, as in {"id":"W1"}. A sensitive value shows as "***".
+std::string key_json(const Schema& schema, std::string_view vertex);
 
 // For messages, as in `Order {"id":7} -[HAS]-> Item {"sku":"a"}`.
 std::string describe_element(const Schema& schema, std::string_view element);

@@ -22,4 +22,8 @@ inline constexpr std::size_t manifest_depth = 128;
 // Of each kind: vertex types, edge types, one type's properties, resources, one resource's steps.
 inline constexpr std::size_t manifest_items = 4096;
 
+// Edge types, once those whose relation comes from the data have joined the manifest's.
+inline constexpr std::size_t edge_types = manifest_items;
+inline constexpr std::size_t relation_bytes = 255;
+
 }  // namespace reknit::limits

@@ -6,6 +6,9 @@ namespace reknit {
 
 std::optional<std::string> VertexStep::field_for(const std::string& property) const {
   if (property == sync_hash_name) return std::nullopt;
+  const bool is_made =
+      key_rule.kind == KeyRule::Kind::hashed || key_rule.kind == KeyRule::Kind::blank;
+  if (is_made && property == made_key_name) return std::nullopt;
   for (const auto& [mapped, field] : from) {
     if (mapped == property) return field;
   }

@@ -6,17 +6,19 @@
 #include <utility>
 #include <vector>
 
+#include "core/expression.h"
 #include "core/schema.h"
 
 // How records become vertices and edges: a manifest's resources, checked and with every default,
-// alias and inference resolved. Types are named, so a mapping fits any schema that has them.
+// alias and inference resolved. Types go by their names in the manifest, so a mapping fits any
+// schema that has them.
 namespace reknit {
 
 enum class OnMissingEndpoint : std::uint8_t { create, defer, reject };
 
 struct VertexStep {
   std::string type;
-  std::vector<std::pair<std::string, std::string>> from;  // A property, and the field for it.
+  NamePairs from;  // A property, and the field for it.
   std::optional<std::vector<std::string>> keep_fields;
   bool mapped_only = false;
   bool lookup_only = false;
@@ -24,6 +26,13 @@ struct VertexStep {
   // This step gives the record's own vertex: the one that `sync.owns` names, or the one whose
   // identity is exactly the fields of `sync.key`. At most one step of a resource does.
   bool is_own = false;
+  bool identity_optional = false;
+  // A router is a step for each of its types, which runs if this field has one of these values.
+  std::string type_field;
+  std::vector<std::string> type_values;
+  // Those of its type.
+  KeyRule key_rule;
+  Filter filter;
 
   // The field that feeds a property, if any does.
   std::optional<std::string> field_for(const std::string& property) const;
@@ -36,6 +45,28 @@ struct EdgeEnd {
   std::string role;                  // If set: only the vertex with this role at the step's level.
 };
 
+// How a record names an edge's relation.
+struct RelationRule {
+  std::string field;  // With none, the key under which an end lies.
+  NamePairs map;
+  bool map_only = false;
+  std::string fallback;  // For a record that names none. With none, that record has no edge.
+};
+
+// Properties that an edge takes from some vertex of its record.
+struct VertexWeight {
+  std::string type;
+  NamePairs properties;  // The vertex's, and the edge's for it.
+  Filter filter;
+};
+
+// A written step that can give several edge types is a run of steps here, one for each type.
+enum class EdgePart : std::uint8_t {
+  first,    // It finds the pairs for all of its run.
+  choice,   // Another relation that a record may name.
+  inverse,  // It mirrors each edge of the step before it.
+};
+
 struct EdgeStep {
   EdgeEnd source;
   EdgeEnd target;
@@ -44,13 +75,18 @@ struct EdgeStep {
   // The step's choice, or else its type's. Unset, a `lookup_only` end defers and others create.
   std::optional<OnMissingEndpoint> on_missing_endpoint;
   std::string owner_field;  // The identity property that holds the owner's key, if any.
+  EdgePart part = EdgePart::first;
+  std::optional<RelationRule> relation_rule;
+  bool is_open = false;  // It stands for each relation that no other step of its run has.
+  std::vector<VertexWeight> weights;
 };
 
-// The steps that run on one object of a record: descends first, then vertices, then edges.
+// The steps that run on one object of a record: descends, transforms, vertices and then edges.
 struct Level {
   std::string key;  // The field of the parent that leads here.
   bool any_key = false;
   std::vector<Level> children;  // No two have the same key.
+  std::vector<Transform> transforms;
   std::vector<VertexStep> vertices;
   std::vector<EdgeStep> edges;  // The root's end with those that are inferred.
 };
@@ -69,6 +105,11 @@ struct Resource {
   std::string owns;
   std::vector<std::string> key_fields;
   std::string order_by;
+  std::string encoding;  // For files that no connector describes.
+  bool drops_trivial_fields = false;
+  std::vector<std::pair<std::string, PropertyType>> field_types;
+  bool fails_fast = false;
+  bool tolerates_transform_errors = true;
   // Changes with anything that changes what this resource makes of a record, and nothing else.
   std::uint64_t fingerprint = 0;
 };

@@ -53,5 +53,8 @@ void zip_properties(std::string_view first, std::string_view second, const Visit
 
 // Lays later properties over these. Returns whether any value was overridden by another.
 bool overlay_properties(std::string& properties, std::string_view later);
+// Adds to each set among these properties what the others have in theirs.
+void join_sets(std::string& properties, std::string_view others);
+void make_sets_lists(std::string& properties);
 
 }  // namespace reknit

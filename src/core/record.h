@@ -37,6 +37,15 @@ struct Node {
   const Node* next() const { return this + size; }
 };
 
+// Of a name that repeats, the last counts, as in most JSON readers.
+inline const Node* child_named(const Node& object, std::string_view name) {
+  const Node* found = nullptr;
+  for (const Node* child = object.first_child(); child != object.next(); child = child->next()) {
+    if (child->name == name) found = child;
+  }
+  return found;
+}
+
 // In place of a decimal mark: nobody has said, and a point is no likelier than a comma.
 inline constexpr char doubtful_decimal = '?';
 

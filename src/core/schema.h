@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -34,13 +35,25 @@ enum class PropertyType : std::uint8_t {
 // The reserved property that holds the digest of an exclusive owner.
 inline constexpr std::string_view sync_hash_name = "sync_hash";
 
+struct ValueRules;
+
 struct Property {
-  std::string name;
+  std::string name;  // As the target stores it.
   PropertyType type = PropertyType::untyped;
   PropertyType item_type = PropertyType::untyped;
-  bool dropped = false;  // The manifest no longer has it, though the graph still may.
+  bool dropped = false;       // The manifest no longer has it, though the graph still may.
+  bool is_sensitive = false;  // Messages do not show its values.
+  std::string alias;          // Its name in the manifest, if that is another.
+  std::shared_ptr<const ValueRules> rules;  // For the cast alone: the ledger does not keep them.
 
+  const std::string& manifest_name() const { return alias.empty() ? name : alias; }
   bool operator==(const Property&) const = default;
+};
+
+// An index that the manifest asks for, beyond that on the key. None is unique: rows arrive one by
+// one, so two that swap a value would clash on the way.
+struct Index {
+  std::vector<std::string> properties;  // By their stored names.
 };
 
 enum class TypeStatus : std::uint8_t {
@@ -51,14 +64,20 @@ enum class TypeStatus : std::uint8_t {
 
 // What vertex types and edge types have in common.
 struct ElementType {
-  std::string name;  // A vertex's label, or an edge's relation.
+  std::string name;  // A vertex's label, or an edge's relation, as the target stores it.
   std::vector<Property> properties;
   // A vertex's identity; or what, beside its ends, tells one edge from another.
   std::vector<PropertyId> key;
   TypeStatus status = TypeStatus::current;
+  std::string alias;  // Its name in the manifest, if that is another.
+  std::vector<Index> indexes;
+  std::string key_recipe;  // Differs whenever the same values would make another key.
 
+  const std::string& manifest_name() const { return alias.empty() ? name : alias; }
   const Property& property(PropertyId id) const { return properties[index_of(id)]; }
   std::optional<PropertyId> find_property(std::string_view property_name) const;
+  // By its name in the manifest, which must still have it.
+  std::optional<PropertyId> find_declared(std::string_view property_name) const;
   bool is_key(PropertyId id) const;
 };
 
@@ -91,6 +110,10 @@ struct EdgeType : ElementType {
   std::optional<PropertyId> id;  // If set, it is the whole of `key`.
   std::optional<PropertyId> revision;
   bool replaces_on_conflict = false;
+  // Records may name further relations between these ends. Each becomes a type like this one.
+  bool is_open = false;
+
+  EdgeType with_relation(std::string_view relation) const;
 };
 
 struct Schema {
@@ -104,6 +127,11 @@ struct Schema {
   std::optional<VertexTypeId> find_vertex(std::string_view name) const;
   std::optional<EdgeTypeId> find_edge(std::string_view source, std::string_view relation,
                                       std::string_view target) const;
+
+  // The same by the manifest's names, among the types that it still has.
+  std::optional<VertexTypeId> find_declared(std::string_view name) const;
+  std::optional<EdgeTypeId> find_declared(VertexTypeId source, std::string_view relation,
+                                          VertexTypeId target) const;
 
   // As in "Order-[HAS]->Item".
   std::string describe(const EdgeType& edge) const;

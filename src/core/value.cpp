@@ -18,6 +18,7 @@ constexpr std::uint8_t real = 0x30;
 constexpr std::uint8_t time = 0x40;
 constexpr std::uint8_t text = 0x41;
 constexpr std::uint8_t list = 0x50;
+constexpr auto set = static_cast<std::uint8_t>(set_tag);
 }  // namespace tag
 
 // Text ends at a zero byte, so bytes 0 and 1 are written as this and then the byte plus one.
@@ -130,6 +131,21 @@ void put_value(std::string& out, const Value& value) {
   }
 }
 
+std::string set_of_items(std::initializer_list<std::string_view> lists) {
+  std::vector<std::string_view> items;
+  for (const std::string_view list : lists) {
+    for (ByteReader in(list.substr(1)); !take_list_end(in);) items.push_back(take_value(in));
+  }
+  std::sort(items.begin(), items.end());
+  items.erase(std::unique(items.begin(), items.end()), items.end());
+  std::string set(1, set_tag);
+  for (const std::string_view item : items) {
+    if (kind_of(item) != ValueKind::null) set.append(item);
+  }
+  end_list(set);
+  return set;
+}
+
 ValueKind kind_of(std::string_view packed) {
   switch (ByteReader(packed).byte()) {
     case tag::null:
@@ -144,6 +160,7 @@ ValueKind kind_of(std::string_view packed) {
     case tag::text:
       return ValueKind::text;
     case tag::list:
+    case tag::set:
       return ValueKind::list;
     default:
       return ValueKind::integer;

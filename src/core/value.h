@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <initializer_list>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -34,6 +35,15 @@ void put_time(std::string& out, std::string_view iso);
 void begin_list(std::string& out);
 void end_list(std::string& out);
 void put_value(std::string& out, const Value& value);
+
+// A set is a list that joins another set where a list would override it. It is sorted, and has no
+// repeats and no nulls. Only claims hold sets: the fold makes them lists. No UTF-8 has their tag.
+inline constexpr char set_tag = '\xfb';
+inline bool is_set(std::string_view packed) {
+  return packed.starts_with(set_tag);
+}
+// The items of packed lists or sets, as one set.
+std::string set_of_items(std::initializer_list<std::string_view> lists);
 
 ValueKind kind_of(std::string_view packed);
 void read_value(ByteReader& in, Value& value);

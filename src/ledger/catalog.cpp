@@ -34,11 +34,14 @@ std::set<std::pair<std::string, PropertyType>> identity_of(const ElementType& ty
   for (const PropertyId id : type.key) {
     identity.emplace(type.property(id).name, type.property(id).type);
   }
+  identity.emplace(type.key_recipe, PropertyType::list);  // No key field is a list.
   return identity;
 }
 
 void follow_properties(ElementType& type, const ElementType& wanted) {
   type.status = TypeStatus::current;
+  type.alias = wanted.alias;
+  type.indexes = wanted.indexes;
   for (Property& property : type.properties) property.dropped = true;
   for (const Property& property : wanted.properties) {
     if (const auto id = type.find_property(property.name)) {
@@ -78,10 +81,29 @@ void follow(EdgeType& type, const EdgeType& wanted) {
   type.id = id_in_type(wanted.id);
   type.revision = id_in_type(wanted.revision);
   type.replaces_on_conflict = wanted.replaces_on_conflict;
+  type.is_open = wanted.is_open;
 }
 
 void drop(ElementType& type) {
   if (type.status == TypeStatus::current) type.status = TypeStatus::dropped;
+}
+
+// The manifest's edge types, and those that records have named under an open one.
+std::vector<EdgeType> wanted_edges(const Schema& wanted, const Schema& known) {
+  std::vector<EdgeType> edges = wanted.edges;
+  for (const EdgeType& open : wanted.edges) {
+    if (!open.is_open) continue;
+    const std::string& source = wanted[open.source].name;
+    const std::string& target = wanted[open.target].name;
+    for (const EdgeType& type : known.edges) {
+      if (type.status == TypeStatus::replaced || known[type.source].name != source ||
+          known[type.target].name != target || wanted.find_edge(source, type.name, target)) {
+        continue;
+      }
+      edges.push_back(open.with_relation(type.name));
+    }
+  }
+  return edges;
 }
 
 }  // namespace
@@ -124,7 +146,7 @@ void Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
       type.status = TypeStatus::replaced;
     }
   }
-  for (EdgeType type : wanted.edges) {
+  for (EdgeType type : wanted_edges(wanted, schema)) {
     const std::string& source = wanted[type.source].name;
     const std::string& target = wanted[type.target].name;
     const auto id = schema.find_edge(source, type.name, target);
@@ -141,6 +163,13 @@ void Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
     append<EdgeTypeId>(schema.edges, std::move(type));
   }
   vertex_totals.resize(schema.vertices.size());
+  edge_totals.resize(schema.edges.size());
+}
+
+void Catalog::add_edge_types(const Schema& grown) {
+  while (schema.edges.size() < grown.edges.size()) {
+    append<EdgeTypeId>(schema.edges, grown.edges[schema.edges.size()]);
+  }
   edge_totals.resize(schema.edges.size());
 }
 

@@ -58,7 +58,9 @@ struct Catalog {
 
   // Takes in the manifest's types, keeping all ids. A changed identity needs `rebuilds`.
   void follow_schema(const Schema& wanted, bool rebuilds);
-  // The same for one resource.
+  // Takes in the edge types that a read has added to a copy of this schema.
+  void add_edge_types(const Schema& grown);
+  // As `follow_schema`, for one resource.
   ResourceId follow_resource(const std::string& name, const std::string& owner_signature,
                              bool rebuilds);
 

@@ -4,7 +4,12 @@
 namespace reknit {
 
 void fields(auto& archive, Property& property) {
-  archive(property.name, property.type, property.item_type, property.dropped);
+  archive(property.name, property.type, property.item_type, property.dropped, property.is_sensitive,
+          property.alias);
+}
+
+void fields(auto& archive, Index& index) {
+  archive(index.properties);
 }
 
 void fields(auto& archive, Lookup& lookup) {
@@ -14,11 +19,13 @@ void fields(auto& archive, Lookup& lookup) {
 void fields(auto& archive, VertexType& type) {
   archive(type.name, type.properties, type.key, type.status, type.keeps_orphans);
   archive(type.update_strategy, type.version_key, type.lookups);
+  archive(type.alias, type.indexes, type.key_recipe);
 }
 
 void fields(auto& archive, EdgeType& type) {
   archive(type.name, type.properties, type.key, type.status, type.source, type.target);
   archive(type.id, type.revision, type.replaces_on_conflict);
+  archive(type.alias, type.indexes, type.is_open);
 }
 
 void fields(auto& archive, Schema& schema) {

@@ -123,6 +123,8 @@ void Deltas::add_values(std::string_view owner_id, const Owner& owner, const Cla
   for (PropertyReader property(claim.properties); property.valid() && layer != Layer::unique;
        property.next()) {
     put_varint(property_set_, index_of(property.id()));
+    // No set overrides another, so the fold must read each one that differs.
+    if (is_set(property.value())) property_set_.append(bytes_of(digest_of(property.value())));
   }
   key_.assign(claim.element).push_back(valued_mark);
   put_sized(key_, property_set_);

@@ -148,6 +148,7 @@ bool Fold::combine(std::vector<Winner>& winners, bool with_attached, std::string
     if (winner.layer == Layer::attached && !with_attached) continue;
     disagree = overlay_properties(properties, winner.properties) || disagree;
   }
+  make_sets_lists(properties);
   return disagree;
 }
 

@@ -33,11 +33,13 @@ IntakeWriter::IntakeWriter(Intake& intake, const Catalog& catalog)
 
 void IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastRecord& record) {
   const RecordId id = Intake::next_id(block);
-  const bool is_empty = block.ownership == Ownership::element && record.claims.empty();
+  const bool is_empty =
+      record.is_skipped || (block.ownership == Ownership::element && record.claims.empty());
   block.outcomes.push_back(record.rejection ? Outcome::invalid
                            : is_empty       ? Outcome::ignored
                                             : Outcome::unchanged);
   if (intake_.keeps_ == Intake::Keeps::lines) block.lines.push_back(line);
+  if (record.is_skipped) return;
   // The version that an invalid record was meant to be cannot be known.
   const bool is_unknown_version =
       record.has_blank_version && record.rejection && block.ownership == Ownership::element;

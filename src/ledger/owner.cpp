@@ -68,6 +68,7 @@ std::string_view take_claims_on_element(ByteReader& in) {
 
 std::string patch_claims(std::string_view stored, std::string_view given, std::uint64_t epoch) {
   std::string patched;
+  std::string given_properties;
   zip_claims(stored, given, [&](std::string_view old_claims, std::string_view new_claim) {
     if (new_claim.empty()) {
       patched.append(old_claims);
@@ -75,10 +76,13 @@ std::string patch_claims(std::string_view stored, std::string_view given, std::u
     }
     ByteReader in(new_claim);
     Claim latest = take_claim(in);
+    given_properties = latest.properties;
     for_each_claim(old_claims, [&](const Claim& old) {
       latest.flags = merge_flags(latest.flags, old.flags);
-      if (latest.has(claim::unique) && !old.properties.empty()) latest.properties = {};
+      if (latest.has(claim::unique) && !old.properties.empty()) given_properties.clear();
+      join_sets(given_properties, old.properties);
     });
+    latest.properties = given_properties;
 
     // What the upsert does not give keeps its rank.
     std::string properties;

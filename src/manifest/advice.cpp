@@ -41,13 +41,14 @@ Obstacles obstacles_to_sync(const Draft& draft, const DraftResource& resource) {
     if (edge.origin == EdgeOrigin::guessed || draft.edge_owners.contains(edge.type)) continue;
     if (!reported.insert(edge.type).second) continue;
     const EdgeType& type = draft.schema.edges[edge.type].type;
-    found.push_back({edge.where,
-                     fmt::format("'{}' {} {}, which no 'sync' block owns", name,
-                                 edge.origin == EdgeOrigin::step ? "writes" : "infers",
-                                 draft.schema.describe(type)),
-                     owns.empty() ? "give the resource 'sync: {key: [...]}', or use `reknit load`"
-                                  : fmt::format("add {} to the 'edges' of its 'sync' block",
-                                                draft.schema.spell(type))});
+    found.push_back(
+        {edge.where,
+         fmt::format("'{}' {} {}, which no 'sync' block owns", name,
+                     edge.origin == EdgeOrigin::step ? "writes" : "infers",
+                     draft.schema.describe(type)),
+         owns.empty() || edge.step.relation_rule
+             ? "give the resource 'sync: {key: [...]}', or use `reknit load`"
+             : fmt::format("add {} to the 'edges' of its 'sync' block", draft.schema.spell(type))});
   }
   for (const DraftVertexStep& vertex : resource.vertices) {
     const std::optional<std::string> property = mapped_property(draft, vertex);
@@ -120,15 +121,60 @@ void warn_of_unwritten_properties(const Draft& draft, const DraftResource& resou
 void warn_of_missing_keys(const Draft& draft, const DraftResource& resource, Problems& problems) {
   for (const DraftVertexStep& vertex : resource.vertices) {
     const VertexType& type = draft.schema.vertex(vertex.step.type).type;
+    if (vertex.step.key_rule.kind != KeyRule::Kind::fields || !vertex.step.type_field.empty())
+      continue;
     for (const PropertyId id : type.key) {
       const std::string& key = type.property(id).name;
-      if (vertex.step.field_for(key)) continue;
+      if (vertex.step.field_for(key) || !writers_of(key, vertex, resource).empty()) continue;
       problems.warn(
           vertex.where,
           fmt::format("this step never reads '{}', which is in the key of {}", key, type.name),
           vertex.step.mapped_only ? "add it to 'from'" : "add it to 'keep_fields'");
       break;
     }
+  }
+}
+
+bool reads(const Transform& transform, const std::string& field) {
+  return std::any_of(transform.groups.begin(), transform.groups.end(), [&](const auto& group) {
+    return std::count(group.inputs.begin(), group.inputs.end(), field) > 0;
+  });
+}
+
+// Each result that has the key is a vertex, though a chain is mostly meant to refine one.
+void warn_of_chained_keys(const Draft& draft, const DraftResource& resource, Problems& problems) {
+  for (const DraftVertexStep& vertex : resource.vertices) {
+    for (const std::string& key : identifying_names(draft.schema.vertex(vertex.step.type))) {
+      const std::vector<const DraftTransform*> writers = writers_of(key, vertex, resource);
+      for (std::size_t index = 1; index < writers.size(); ++index) {
+        if (!reads(writers[index]->step, key)) continue;
+        problems.warn(writers[index]->where,
+                      fmt::format("this transform and the one on line {} both write '{}', so a "
+                                  "record gives two {} vertices",
+                                  writers[index - 1]->where.line, key, vertex.step.type),
+                      "give the earlier one's output another name, and read that here");
+      }
+    }
+  }
+}
+
+void warn_of_idle_filters(const Draft& draft, Problems& problems) {
+  std::set<std::string> filtered;
+  for (const DraftResource& resource : draft.resources) {
+    std::set<Path> with_transforms;
+    for (const DraftTransform& transform : resource.transforms)
+      with_transforms.insert(transform.path);
+    for (const DraftVertexStep& vertex : resource.vertices) {
+      if (with_transforms.contains(vertex.path)) filtered.insert(vertex.step.type);
+    }
+  }
+  for (const DraftVertexType& vertex : draft.schema.vertices) {
+    if (!vertex.filter_where || filtered.contains(vertex.type.name) || draft.resources.empty())
+      continue;
+    problems.warn(
+        *vertex.filter_where,
+        fmt::format("these filters never apply: no transform gives a {}", vertex.type.name),
+        "they judge the results of transforms; 'rename' the key and the tested fields in one step");
   }
 }
 
@@ -176,9 +222,11 @@ void find_obstacles(const Draft& draft, const Problems& problems, ManifestDocume
 
 void find_warnings(const Draft& draft, Problems& problems) {
   warn_of_idle_rules(draft, problems);
+  warn_of_idle_filters(draft, problems);
   for (const DraftResource& resource : draft.resources) {
     warn_of_unwritten_properties(draft, resource, problems);
     warn_of_missing_keys(draft, resource, problems);
+    warn_of_chained_keys(draft, resource, problems);
   }
 }
 

@@ -28,10 +28,13 @@ Level& level_at(Level& root, const Path& path) {
   return *level;
 }
 
-Resource finish(const DraftResource& draft, const DraftSchema& schema) {
+Resource finish(const DraftResource& draft, const Schema& schema) {
   Resource resource = draft.resource;
   for (const DraftVertexStep& vertex : draft.vertices) {
     level_at(resource.root, vertex.path).vertices.push_back(vertex.step);
+  }
+  for (const DraftTransform& transform : draft.transforms) {
+    level_at(resource.root, transform.path).transforms.push_back(transform.step);
   }
   for (const DraftEdgeStep& edge : draft.edges) {
     level_at(resource.root, edge.path).edges.push_back(edge.step);
@@ -41,13 +44,12 @@ Resource finish(const DraftResource& draft, const DraftSchema& schema) {
 }
 
 ManifestDocument finish(const Draft& draft, Problems& problems) {
-  ManifestDocument document{.name = draft.name, .folder = draft.folder};
-  for (const DraftVertexType& vertex : draft.schema.vertices) {
-    document.schema.vertices.push_back(vertex.type);
-  }
-  for (const DraftEdgeType& edge : draft.schema.edges) document.schema.edges.push_back(edge.type);
+  ManifestDocument document{.name = draft.name,
+                            .target_namespace = draft.target_namespace,
+                            .folder = draft.folder,
+                            .schema = draft.stored_schema};
   for (const DraftResource& resource : draft.resources) {
-    document.resources.push_back(finish(resource, draft.schema));
+    document.resources.push_back(finish(resource, document.schema));
   }
   document.connectors = draft.connectors;
   find_obstacles(draft, problems, document);
@@ -71,6 +73,7 @@ Draft read_draft_in(const std::string& folder, const YamlNode& root, const std::
   read_resources(fields.find("ingestion_model"), draft, problems);
   read_bindings(fields.find("bindings"), draft, problems);
   resolve_edges(draft, problems);
+  read_profile(draft, problems);
   resolve_owners(draft, problems);
   problems.throw_if_any();
   return draft;

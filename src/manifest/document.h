@@ -14,7 +14,8 @@ namespace reknit {
 // "shop.yaml:14:11: error: what is wrong\n  hint: what to try".
 struct ManifestDocument {
   std::string name;
-  std::string folder;  // Where relative paths start.
+  std::string target_namespace;  // The graph's name on a server, if the manifest gives one.
+  std::string folder;            // Where relative paths start.
   Schema schema;
   std::vector<Resource> resources;
   std::vector<FileConnector> connectors;

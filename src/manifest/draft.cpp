@@ -4,21 +4,25 @@
 
 #include <algorithm>
 
+#include "core/values/rules.h"
+
 namespace reknit::manifest {
 
 const DraftVertexType& DraftSchema::vertex(const std::string& name) const {
   return vertices[vertex_index.at(name)];
 }
 
+std::vector<std::string> DraftSchema::vertex_names() const {
+  std::vector<std::string> names;
+  names.reserve(vertices.size());
+  for (const DraftVertexType& known : vertices) names.push_back(known.type.name);
+  return names;
+}
+
 std::optional<VertexTypeId> DraftSchema::resolve(const Name& name, Problems& problems) const {
   const auto found = vertex_index.find(name.text);
   if (found != vertex_index.end()) return static_cast<VertexTypeId>(found->second);
-  if (name && has_all_vertices) {
-    std::vector<std::string> names;
-    names.reserve(vertices.size());
-    for (const DraftVertexType& known : vertices) names.push_back(known.type.name);
-    problems.unknown(name, "vertex type", names);
-  }
+  if (name && has_all_vertices) problems.unknown(name, "vertex type", vertex_names());
   return std::nullopt;
 }
 
@@ -68,6 +72,48 @@ std::vector<std::string> property_names(const ElementType& type) {
 bool is_key(const ElementType& type, std::string_view property) {
   const std::optional<PropertyId> id = type.find_property(property);
   return id && type.is_key(*id);
+}
+
+std::vector<std::string> identifying_names(const DraftVertexType& vertex) {
+  std::vector<std::string> names;
+  for (const KeyRule::Branch& branch : vertex.key_rule.branches) {
+    names.insert(names.end(), branch.fields.begin(), branch.fields.end());
+  }
+  if (vertex.key_rule.kind == KeyRule::Kind::hashed || vertex.key_rule.kind == KeyRule::Kind::blank)
+    return names;
+  for (const PropertyId id : vertex.type.key) names.push_back(vertex.type.property(id).name);
+  return names;
+}
+
+Property copy_for_edge(const Property& property, const std::string& name) {
+  Property copy{.name = name,
+                .type = property.type,
+                .item_type = property.item_type,
+                .is_sensitive = property.is_sensitive};
+  if (property.rules && !property.rules->date_format.empty()) {
+    copy.rules =
+        std::make_shared<const ValueRules>(ValueRules{.date_format = property.rules->date_format});
+  }
+  return copy;
+}
+
+std::vector<const DraftTransform*> writers_of(const std::string& property,
+                                              const DraftVertexStep& vertex,
+                                              const DraftResource& resource) {
+  const auto maps_it = [&](const auto& pair) { return pair.first == property; };
+  const auto writes_it = [&](const Transform::Group& group) {
+    return std::count(group.outputs.begin(), group.outputs.end(), property) > 0;
+  };
+  std::vector<const DraftTransform*> writers;
+  if (std::any_of(vertex.step.from.begin(), vertex.step.from.end(), maps_it)) return writers;
+  for (const DraftTransform& transform : resource.transforms) {
+    const std::vector<Transform::Group>& groups = transform.step.groups;
+    if (transform.path == vertex.path && (transform.step.dress_key == property ||
+                                          std::any_of(groups.begin(), groups.end(), writes_it))) {
+      writers.push_back(&transform);
+    }
+  }
+  return writers;
 }
 
 }  // namespace reknit::manifest

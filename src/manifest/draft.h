@@ -26,6 +26,9 @@ struct DraftVertexType {
   VertexType type;
   const YamlNode* node = nullptr;
   bool is_whole = true;
+  KeyRule key_rule;
+  Filter filter;
+  std::optional<Position> filter_where;
 };
 
 struct EndpointRule {
@@ -39,7 +42,7 @@ struct DraftEdgeType {
   std::optional<EndpointRule> on_missing_endpoint;
   std::size_t declared_properties = 0;  // Those that steps add come after them.
   bool is_template = false;             // Declared with no relation, so steps may name any.
-  bool is_declared = true;              // Not made from a template by a step.
+  bool is_declared = true;              // Not made by a step, from a template or as an inverse.
   bool is_whole = true;
 };
 
@@ -47,12 +50,14 @@ struct DraftSchema {
   std::vector<DraftVertexType> vertices;
   std::vector<DraftEdgeType> edges;
   std::map<std::string, std::size_t> vertex_index;
+  std::map<std::string, std::string> inverses;  // Of relations, both ways.
   bool has_all_vertices = true;
   bool has_all_edges = true;
   bool has_all_made_edges = true;
 
   const DraftVertexType& vertex(const std::string& name) const;
   const std::string& name_of(VertexTypeId id) const { return vertices[index_of(id)].type.name; }
+  std::vector<std::string> vertex_names() const;
   // Reports a name that no vertex type has.
   std::optional<VertexTypeId> resolve(const Name& name, Problems& problems) const;
   std::vector<std::size_t> edges_between(VertexTypeId source, VertexTypeId target) const;
@@ -72,6 +77,15 @@ struct DraftVertexStep {
   Position where;
 };
 
+struct DraftTransform {
+  Transform step;
+  Path path;
+  Position where;
+};
+
+// The entries of `ingestion_model.transforms`.
+using NamedTransforms = std::map<std::string, const YamlNode*>;
+
 struct WrittenEnd {
   std::optional<VertexTypeId> type;
   Name role;
@@ -84,11 +98,19 @@ struct WrittenEdgeStep {
   WrittenEnd source;
   WrittenEnd target;
   Name relation;
+  std::optional<RelationRule> relation_rule;
+  std::vector<Name> mapped_relations;
   std::vector<DraftProperty> properties;
+  std::vector<VertexWeight> weights;
+  std::vector<Name> weight_types;
+  std::vector<DraftProperty> weight_properties;
+  std::optional<Position> emit_inverse;
   bool pairs_all = false;
   std::optional<EndpointRule> on_missing_endpoint;
   Path path;
   Position where;
+
+  bool has_role() const { return source.role || target.role; }
 };
 
 enum class EdgeOrigin {
@@ -118,7 +140,8 @@ struct EdgeReference {
 struct DraftResource {
   Resource resource;  // Its steps are the lists below, until the draft is finished.
   Position where;
-  std::vector<DraftVertexStep> vertices;  // In written order.
+  std::vector<DraftTransform> transforms;
+  std::vector<DraftVertexStep> vertices;  // In written order, but for routers, which come first.
   std::vector<WrittenEdgeStep> written_edges;
   std::vector<DraftEdgeStep> edges;
 
@@ -137,6 +160,9 @@ struct Draft {
   std::string folder;
   std::string name;
   DraftSchema schema;
+  const YamlNode* profile = nullptr;
+  Schema stored_schema;  // The same types in the same places, as `db_profile` names them.
+  std::string target_namespace;
   std::vector<DraftResource> resources;
   bool has_all_resources = true;
   std::vector<FileConnector> connectors;
@@ -148,6 +174,16 @@ struct Draft {
 bool can_give(const DraftVertexStep& vertex, const EdgeEnd& end, const Path& path);
 std::vector<std::string> property_names(const ElementType& type);
 bool is_key(const ElementType& type, std::string_view property);
+// The properties that are the key, or that it is made from.
+std::vector<std::string> identifying_names(const DraftVertexType& vertex);
+// Whether they have the same type and rules.
+bool is_alike(const Property& left, const Property& right);
+// A property that reads values as this one does. Its vertex has already judged them.
+Property copy_for_edge(const Property& property, const std::string& name);
+// The transforms beside this step whose results may give the property.
+std::vector<const DraftTransform*> writers_of(const std::string& property,
+                                              const DraftVertexStep& vertex,
+                                              const DraftResource& resource);
 
 // Reads and checks a manifest, and throws if it has mistakes.
 Draft read_draft(const YamlNode& root, const std::string& path, Problems& problems);

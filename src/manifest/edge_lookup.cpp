@@ -47,6 +47,37 @@ std::vector<std::size_t> find_edges(const DraftSchema& schema, const EdgeReferen
   return found;
 }
 
+std::optional<std::size_t> template_between(const DraftSchema& schema, VertexTypeId source,
+                                            VertexTypeId target) {
+  for (const std::size_t index : schema.edges_between(source, target)) {
+    if (schema.edges[index].is_template) return index;
+  }
+  return std::nullopt;
+}
+
+std::optional<std::size_t> find_or_make_edge(DraftSchema& schema, const EdgeReference& wanted,
+                                             Problems& problems) {
+  for (const std::size_t index : schema.edges_between(wanted.source, wanted.target)) {
+    if (schema.edges[index].type.name == wanted.relation.text) return index;
+  }
+  const std::optional<std::size_t> model = template_between(schema, wanted.source, wanted.target);
+  if (!model) return std::nullopt;
+  return make_edge(schema, schema.edges[*model], wanted, problems);
+}
+
+std::size_t make_edge(DraftSchema& schema, DraftEdgeType model, const EdgeReference& wanted,
+                      Problems& problems) {
+  model.type = model.type.with_relation(wanted.relation.text);
+  model.type.source = wanted.source;
+  model.type.target = wanted.target;
+  model.type.properties.resize(model.declared_properties);
+  model.is_template = false;
+  model.is_declared = false;
+  schema.edges.push_back(std::move(model));
+  problems.limit(schema.edges.size(), "edge types", wanted.where);
+  return schema.edges.size() - 1;
+}
+
 std::optional<std::size_t> only_edge(const DraftSchema& schema,
                                      const std::vector<std::size_t>& edges, Position where,
                                      Problems& problems) {

@@ -51,6 +51,12 @@ Fields::Fields(const YamlNode* node, Place place, std::string_view keys, Problem
   }
 }
 
+Fields::Fields(const YamlNode::Entry& entry, Place place, Problems& problems)
+    : place_(place),
+      problems_(problems),
+      where_(entry.key->where),
+      entries_{{entry.key->text, entry}} {}
+
 void Fields::take(const std::string& key, const YamlNode::Entry& entry) {
   if (entry.value->is_null()) return;
   const auto [first, is_new] = entries_.emplace(key, entry);
@@ -129,6 +135,23 @@ std::vector<const YamlNode*> Fields::list(std::string_view key) {
           "write [a, b], or start each item with '- '");
   }
   return value->items;
+}
+
+std::vector<YamlNode::Entry> Fields::mapping(std::string_view key, std::string_view hint) {
+  const YamlNode* value = find(key);
+  if (value == nullptr) return {};
+  if (!value->is_mapping())
+    error(value->where, quoted(key) + " must be a mapping", std::string(hint));
+  problems_.limit(value->entries.size(), "names in one mapping", value->where);
+  return value->entries;
+}
+
+std::vector<std::pair<Name, Name>> Fields::pairs(std::string_view key, std::string_view hint) {
+  std::vector<std::pair<Name, Name>> found;
+  for (const auto& [first, second] : mapping(key, hint)) {
+    if (Name value = name_in(key, *second)) found.emplace_back(first->name(), std::move(value));
+  }
+  return found;
 }
 
 bool Fields::flag(std::string_view key, bool otherwise) {

@@ -25,6 +25,9 @@ class Fields {
   // asked for by its first spelling. With no node, every key is absent.
   Fields(const YamlNode* node, Place place, std::string_view keys, Problems& problems);
 
+  // Reads one entry of a mapping whose keys are the user's own words.
+  Fields(const YamlNode::Entry& entry, Place place, Problems& problems);
+
   // False once something here could not be read. Checks that depend on it should then keep quiet.
   bool is_sound() const { return is_sound_; }
   Position where() const { return where_; }
@@ -41,6 +44,10 @@ class Fields {
   // One name, or a list of them.
   std::vector<Name> names(std::string_view key);
   std::vector<const YamlNode*> list(std::string_view key);
+  std::vector<YamlNode::Entry> mapping(std::string_view key, std::string_view hint = mapping_hint);
+  // A mapping of names to names.
+  std::vector<std::pair<Name, Name>> pairs(std::string_view key,
+                                           std::string_view hint = mapping_hint);
   bool flag(std::string_view key, bool otherwise);
   // A name inside the key's value.
   Name name_in(std::string_view key, const YamlNode& node);
@@ -58,6 +65,8 @@ class Fields {
   bool refuse_value(std::string_view key, std::string_view words, std::string hint);
 
  private:
+  static constexpr std::string_view mapping_hint = "write {a: b}, or put each 'a: b' on a line";
+
   std::optional<std::size_t> choose(std::string_view key, const std::vector<std::string>& words);
   void take(const std::string& key, const YamlNode::Entry& entry);
   // The key as the manifest spells it, in quotes.

@@ -23,10 +23,7 @@ struct OtherKeys {
 
 using enum Support;
 
-constexpr std::string_view use_identity = "name the key's fields with 'identity'";
-constexpr std::string_view use_from = "map fields to properties with a vertex step's 'from'";
-constexpr std::string_view use_relation = "name one relation with 'relation'";
-constexpr std::string_view use_types = "declare types on the schema's properties";
+constexpr std::string_view use_rename = "use a 'rename' step, or a vertex step's 'from'";
 constexpr std::string_view use_files = "read files, with 'sub_path' and 'regex'";
 
 constexpr auto other_keys = std::to_array<OtherKeys>({
@@ -36,37 +33,21 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::edge_type, "type by", ignored},
     {Place::db_profile, "db_flavor default_property_values native_inverses", ignored},
     {Place::edge_spec, "indexes_mode", ignored},
+    {Place::index, "name type sparse deduplicate exclude_edge_endpoints", ignored},
     {Place::ingestion_model, "edges_on_duplicate", ignored},
     {Place::bindings, "staging_proxy", ignored},
 
-    {Place::vertex_type, "hash_identity_properties identity_funnel", not_yet, use_identity},
-    {Place::vertex_type, "assigned blank", not_yet, use_identity, "false"},
-    {Place::vertex_type, "secondary_identities filters version_key", not_yet},
+    {Place::vertex_type, "secondary_identities version_key", not_yet},
     {Place::vertex_type, "on_ambiguous", not_yet, "remove it", "all"},
-    {Place::property, "merge min max enum pattern format scale unit", not_yet},
-    {Place::property, "required sensitive", not_yet, "remove it", "false"},
-    {Place::edge_config, "inverses symmetric", not_yet},
+    {Place::property, "scale unit", not_yet},
     {Place::edge_type, "id revision", not_yet, "tell parallel edges apart with 'identities'"},
     {Place::edge_type, "on_conflict", not_yet, "remove it", "reject"},
-    {Place::db_profile,
-     "vertex_storage_names vertex_property_names vertex_indexes target_namespace", not_yet},
-    {Place::edge_spec, "relation_name property_names indexes", not_yet},
-    {Place::ingestion_model, "transforms", not_yet, use_from},
     {Place::ingestion_model, "endpoints_on_ambiguous", not_yet, "remove it", "all"},
-    {Place::resource, "types", not_yet, use_types},
     {Place::resource, "extra_weights", not_yet},
-    {Place::resource, "drop_trivial_input_fields fail_fast", not_yet, "remove it", "false"},
-    {Place::resource, "tolerate_transform_errors", not_yet, "remove it", "true"},
-    {Place::step, "transform rename call", not_yet, use_from},
-    {Place::step, "vertex_router type_field", not_yet, "write a vertex step for each type"},
     {Place::vertex_step, "find", not_yet},
-    {Place::vertex_step, "identity_optional", not_yet, "remove it", "false"},
-    {Place::edge_step, "relation_field relation_map", not_yet, use_relation},
-    {Place::edge_step, "relation_map_only relation_from_key", not_yet, use_relation, "false"},
+    {Place::router_step, "find", not_yet},
     {Place::edge_step, "source_match target_match", not_yet, "remove it", "identity"},
     {Place::edge_step, "on_ambiguous", not_yet, "remove it", "all"},
-    {Place::edge_step, "vertex_weights", not_yet},
-    {Place::edge_step, "emit_inverse", not_yet, "write an edge step for the inverse", "false"},
     {Place::bindings, "connector_connection conn_proxy connector_templates", not_yet},
     {Place::connector_kind, "table_name table view path topics base", not_yet, use_files},
     {Place::file_connector,
@@ -77,13 +58,16 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
      not_yet, "remove it: it is for tables, APIs or Kafka"},
 
     {Place::vertex_type, "fields", never, "use 'properties'"},
-    {Place::vertex_type, "dbname", never, "the label is the type's 'name'"},
-    {Place::vertex_type, "indexes", never, use_identity},
-    {Place::vertex_type, "transforms", never, use_from},
+    {Place::vertex_type, "dbname", never, "use 'vertex_storage_names' in 'db_profile'"},
+    {Place::vertex_type, "indexes", never, "use 'vertex_indexes' in 'db_profile'"},
+    {Place::vertex_type, "transforms", never, "put transform steps in a resource's pipeline"},
     {Place::vertex_type, "reserved", never, "use ordinary properties", "false"},
     {Place::property, "reserved", never, "use an ordinary property", "false"},
     {Place::resource, "merge_collections", never, "remove it: vertices with equal keys merge"},
-    {Place::step, "map switch", never, use_from},
+    {Place::filter, "foo", never, "name the comparison with 'cmp_operator'"},
+    {Place::step, "map switch", never, use_rename},
+    {Place::transform_step, "map switch", never, use_rename},
+    {Place::call, "map switch", never, use_rename},
     {Place::connector_kind, "rdf_class", never, "export the RDF as CSV or JSON, and read that"},
     {Place::connector_kind, "kind", never, "write pushed records to files, and read those", "file"},
     {Place::file_connector, "time_filter", never, "choose files by name with 'regex'"},
@@ -149,6 +133,30 @@ std::string_view describe(Place place) {
       return "a descend step";
     case Place::edge_step:
       return "an edge step";
+    case Place::funnel:
+      return "'identity_funnel'";
+    case Place::funnel_branch:
+      return "a branch";
+    case Place::filter:
+      return "a filter";
+    case Place::inverse:
+      return "an entry of 'inverses'";
+    case Place::index:
+      return "an index";
+    case Place::router_step:
+      return "a router";
+    case Place::transform_step:
+      return "a transform";
+    case Place::call:
+      return "a call";
+    case Place::guard:
+      return "'when'";
+    case Place::dress:
+      return "'dress'";
+    case Place::key_choice:
+      return "'keys'";
+    case Place::vertex_weight:
+      return "an entry of 'vertex_weights'";
     case Place::bindings:
       return "'bindings'";
     case Place::connector_kind:

@@ -1,3 +1,5 @@
+#include <fmt/core.h>
+
 #include "manifest/stages.h"
 
 namespace reknit::manifest {
@@ -66,10 +68,31 @@ void read_sync(const YamlNode& node, const DraftSchema& schema, DraftResource& d
   }
 }
 
+void read_record_options(Fields& fields, Resource& resource, Problems& problems) {
+  resource.drops_trivial_fields = fields.flag("drop_trivial_input_fields", false);
+  resource.fails_fast = fields.flag("fail_fast", false);
+  resource.tolerates_transform_errors = fields.flag("tolerate_transform_errors", true);
+  const std::map<std::string, PropertyType> types = {{"int", PropertyType::integer},
+                                                     {"float", PropertyType::real},
+                                                     {"str", PropertyType::text},
+                                                     {"bool", PropertyType::boolean}};
+  for (const auto& [field, type] : fields.pairs("types")) {
+    if (const auto known = types.find(type.text); known != types.end()) {
+      resource.field_types.emplace_back(field.text, known->second);
+    } else {
+      problems.warn(
+          type.where,
+          fmt::format("the type '{}' is unknown, so '{}' stays as it is", type.text, field.text),
+          "use 'int', 'float', 'str' or 'bool'");
+    }
+  }
+}
+
 }  // namespace
 
 void read_resources(const YamlNode* node, Draft& draft, Problems& problems) {
-  Fields model(node, Place::ingestion_model, "resources", problems);
+  Fields model(node, Place::ingestion_model, "resources transforms", problems);
+  const NamedTransforms named = read_named_transforms(model, problems);
   const std::vector<const YamlNode*> nodes = model.list("resources");
   problems.limit(nodes.size(), "resources", model.where("resources"));
   draft.has_all_resources = node != nullptr && (!nodes.empty() || model.is_sound());
@@ -77,15 +100,18 @@ void read_resources(const YamlNode* node, Draft& draft, Problems& problems) {
   for (const YamlNode* item : nodes) {
     Fields fields(item, Place::resource,
                   "name pipeline/apply sync order_by infer_edges infer_edge_only "
-                  "infer_edge_except encoding",
+                  "infer_edge_except encoding drop_trivial_input_fields types fail_fast "
+                  "tolerate_transform_errors",
                   problems);
     fields.require("name pipeline");
     const Name name = fields.name("name");
     DraftResource resource{.where = name.where, .encoding = fields.name("encoding")};
     resource.resource.name = name.text;
     resource.resource.order_by = fields.name("order_by").text;
+    resource.resource.encoding = resource.encoding.text;
+    read_record_options(fields, resource.resource, problems);
     read_inference(fields, draft.schema, resource, problems);
-    read_steps(fields, draft.schema, resource, problems);
+    read_steps(fields, draft.schema, named, resource, problems);
     if (const YamlNode* sync = fields.find("sync")) {
       read_sync(*sync, draft.schema, resource, problems);
     }

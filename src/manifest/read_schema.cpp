@@ -1,64 +1,34 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
+#include "manifest/read_filter.h"
 #include "manifest/stages.h"
 
 namespace reknit::manifest {
 namespace {
 
-PropertyType read_type(Fields& fields, std::string_view key) {
-  using enum PropertyType;
-  return fields
-      .choice<PropertyType>(key, {{"INT", integer},
-                                  {"UINT", unsigned_integer},
-                                  {"FLOAT", real},
-                                  {"DOUBLE", real},
-                                  {"BOOL", boolean},
-                                  {"STRING", text},
-                                  {"DATETIME", datetime},
-                                  {"UUID", uuid},
-                                  {"LIST", list}})
-      .value_or(untyped);
-}
-
-DraftProperty read_property(const YamlNode& node, Problems& problems) {
-  Fields fields(&node, Place::property, "name type item_type", problems);
-  fields.require("name");
-  const Name name = fields.name("name");
-  const Property property{name.text, read_type(fields, "type"), read_type(fields, "item_type")};
-  const bool is_list = property.type == PropertyType::list;
-  if (property.item_type == PropertyType::list) {
-    fields.error(fields.where("item_type"), "a list cannot hold lists",
-                 "declare a STRING, which keeps nested values as JSON");
-  } else if (fields.is_sound() && is_list != (property.item_type != PropertyType::untyped)) {
-    fields.error(fields.where("item_type"),
-                 is_list ? "a LIST needs 'item_type'" : "only a LIST has 'item_type'",
-                 "write both, as in 'type: LIST, item_type: STRING'");
+void read_vertex_filter(Fields& fields, DraftVertexType& vertex, Problems& problems) {
+  const YamlNode* filters = fields.find("filters");
+  if (filters == nullptr || (filters->is_list() && filters->items.empty())) return;
+  std::vector<Name> tested;
+  vertex.filter = read_filter(*filters, tested, problems);
+  vertex.filter_where = filters->where;
+  for (const Name& field : tested) {
+    if (!vertex.is_whole || vertex.type.find_property(field.text)) continue;
+    problems.warn(field.where,
+                  fmt::format("'{}' is not a property of {}, so the filter finds it null",
+                              field.text, vertex.type.name),
+                  suggest(field.text, property_names(vertex.type)));
   }
-  return {property, name.where};
-}
-
-PropertyId declare(ElementType& type, const Name& name, Problems& problems) {
-  if (const auto id = type.find_property(name.text)) return *id;
-  type.properties.push_back({.name = name.text});
-  problems.limit(type.properties.size(), "properties in one type", name.where);
-  return static_cast<PropertyId>(type.properties.size() - 1);
-}
-
-void add_key(ElementType& type, const Name& name, Problems& problems) {
-  if (name.text == sync_hash_name) return refuse_sync_hash(name, "be part of a key", problems);
-  const PropertyId id = declare(type, name, problems);
-  if (type.property(id).type == PropertyType::list) {
-    problems.error(name.where, fmt::format("the LIST '{}' cannot be part of a key", name.text),
-                   "give an identity of single values");
-  }
-  if (!type.is_key(id)) type.key.push_back(id);
 }
 
 void read_vertex_type(const YamlNode* node, bool has_default_identity, DraftSchema& schema,
                       Problems& problems) {
-  Fields fields(node, Place::vertex_type, "name properties identity orphans update_strategy",
+  Fields fields(node, Place::vertex_type,
+                "name properties identity hash_identity_properties identity_funnel assigned blank "
+                "filters orphans update_strategy",
                 problems);
   fields.require("name");
   const Name name = fields.name("name");
@@ -74,9 +44,11 @@ void read_vertex_type(const YamlNode* node, bool has_default_identity, DraftSche
     type.properties.push_back(property);
     if (property.name != sync_hash_name) default_identity.push_back({property.name, where});
   }
-  std::vector<Name> identity = fields.names("identity");
+  KeyRule key_rule = read_key_rule(fields, type, problems);
+  const bool is_made = key_rule.kind != KeyRule::Kind::fields;
+  std::vector<Name> identity = is_made ? std::vector<Name>() : fields.names("identity");
   is_whole = is_whole && fields.is_sound();
-  if (identity.empty() && is_whole) {
+  if (identity.empty() && is_whole && !is_made) {
     if (has_default_identity) identity = default_identity;
     if (identity.empty()) {
       fields.error(name.where, fmt::format("the vertex type '{}' has no identity", name.text),
@@ -98,7 +70,8 @@ void read_vertex_type(const YamlNode* node, bool has_default_identity, DraftSche
   }
   const auto [known, is_new] = schema.vertex_index.emplace(name.text, schema.vertices.size());
   if (is_new) {
-    schema.vertices.push_back({std::move(type), node, is_whole});
+    schema.vertices.push_back({std::move(type), node, is_whole, std::move(key_rule)});
+    read_vertex_filter(fields, schema.vertices.back(), problems);
     problems.limit(schema.vertices.size(), "vertex types", name.where);
   } else {
     problems.repeated(name, "the vertex type", schema.vertices[known->second].node->where);
@@ -167,14 +140,30 @@ std::string read_name(const YamlNode* node, Problems& problems) {
   return name.text;
 }
 
-void read_db_profile(const YamlNode* node, Problems& problems) {
-  Fields fields(node, Place::db_profile, "edge_specs", problems);
-  for (const YamlNode* spec : fields.list("edge_specs")) {
-    // An entry with a purpose describes a copy of the edge that no load writes.
-    const YamlNode::Entry* purpose = spec->find("purpose");
-    if (purpose != nullptr && !purpose->value->is_null()) continue;
-    Fields(spec, Place::edge_spec, "source target relation purpose", problems)
-        .require("source target");
+void read_inverses(Fields& fields, DraftSchema& schema, Problems& problems) {
+  // A symmetric relation is stored as any other is.
+  const std::vector<std::string> symmetric = texts_of(fields.names("symmetric"));
+  for (const YamlNode* node : fields.list("inverses")) {
+    Fields pair(node, Place::inverse, "relation inverse", problems);
+    pair.require("relation inverse");
+    const Name relation = pair.name("relation");
+    const Name inverse = pair.name("inverse");
+    if (!pair.is_sound()) {
+      schema.has_all_edges = false;
+      continue;
+    }
+    for (const auto& [one, other] : {std::pair{relation, inverse}, {inverse, relation}}) {
+      const std::string& known = schema.inverses.emplace(one.text, other.text).first->second;
+      if (one.text == other.text || std::count(symmetric.begin(), symmetric.end(), one.text) > 0) {
+        problems.error(one.where, fmt::format("'{}' is symmetric, so it has no inverse", one.text),
+                       "list it under 'symmetric' alone");
+        break;
+      }
+      if (known != other.text) {
+        problems.error(one.where, fmt::format("'{}' already has the inverse '{}'", one.text, known),
+                       "keep one");
+      }
+    }
   }
 }
 
@@ -185,32 +174,21 @@ void refuse_sync_hash(const Name& name, std::string_view use, Problems& problems
                  "Reknit keeps an owned vertex's hash there; choose another name");
 }
 
-std::vector<DraftProperty> read_properties(Fields& fields, bool is_vertex_type,
-                                           Problems& problems) {
-  const std::vector<const YamlNode*> nodes = fields.list("properties");
-  problems.limit(nodes.size(), "properties in one type", fields.where("properties"));
-  std::vector<DraftProperty> properties;
-  std::map<std::string, Position> seen;
-  for (const YamlNode* node : nodes) {
-    DraftProperty read =
-        node->is_mapping() ? read_property(*node, problems)
-                           : DraftProperty{{fields.name_in("properties", *node).text}, node->where};
-    const Name name{read.property.name, read.where};
-    if (const auto [first, is_new] = seen.emplace(name.text, name.where); name && !is_new) {
-      problems.repeated(name, "the property", first->second);
-      continue;
-    }
-    if (name.text == sync_hash_name) {
-      const PropertyType written = std::exchange(read.property.type, PropertyType::text);
-      if (!is_vertex_type) {
-        refuse_sync_hash(name, "be a property of an edge", problems);
-      } else if (written != PropertyType::text && written != PropertyType::untyped) {
-        refuse_sync_hash(name, "be anything but a STRING", problems);
-      }
-    }
-    properties.push_back(std::move(read));
+PropertyId declare(ElementType& type, const Name& name, Problems& problems) {
+  if (const auto id = type.find_property(name.text)) return *id;
+  type.properties.push_back({.name = name.text});
+  problems.limit(type.properties.size(), "properties in one type", name.where);
+  return static_cast<PropertyId>(type.properties.size() - 1);
+}
+
+void add_key(ElementType& type, const Name& name, Problems& problems) {
+  if (name.text == sync_hash_name) return refuse_sync_hash(name, "be part of a key", problems);
+  const PropertyId id = declare(type, name, problems);
+  if (type.property(id).type == PropertyType::list) {
+    problems.error(name.where, fmt::format("the LIST '{}' cannot be part of a key", name.text),
+                   "give an identity of single values");
   }
-  return properties;
+  if (!type.is_key(id)) type.key.push_back(id);
 }
 
 std::optional<EndpointRule> read_endpoint_rule(Fields& fields) {
@@ -226,7 +204,7 @@ void read_schema(const YamlNode* node, Draft& draft, Problems& problems) {
   Fields fields(node, Place::schema, "metadata graph/core_schema db_profile", problems);
   fields.require("metadata graph");
   draft.name = read_name(fields.find("metadata"), problems);
-  read_db_profile(fields.find("db_profile"), problems);
+  draft.profile = fields.find("db_profile");
 
   Fields graph(fields.find("graph"), Place::graph, "vertex_config edge_config", problems);
   graph.require("vertex_config");
@@ -240,11 +218,12 @@ void read_schema(const YamlNode* node, Draft& draft, Problems& problems) {
     read_vertex_type(vertex, has_default_identity, schema, problems);
   }
 
-  Fields edges(graph.find("edge_config"), Place::edge_config, "edges", problems);
+  Fields edges(graph.find("edge_config"), Place::edge_config, "edges inverses symmetric", problems);
   const std::vector<const YamlNode*> edge_nodes = edges.list("edges");
   schema.has_all_edges = !edge_nodes.empty() || (edges.is_sound() && graph.is_sound() &&
                                                  fields.is_sound() && vertices.is_sound());
   for (const YamlNode* edge : edge_nodes) read_edge_type(edge, schema, problems);
+  read_inverses(edges, schema, problems);
 }
 
 }  // namespace reknit::manifest

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "manifest/edge_choices.h"
 #include "manifest/edge_lookup.h"
 #include "manifest/stages.h"
 
@@ -37,6 +38,7 @@ class EdgeResolver {
     std::set<TypePair> joined;
     for (const DraftEdgeStep& edge : resource_.edges) {
       except.insert(edge.type);
+      if (edge.step.part == EdgePart::inverse) continue;
       joined.emplace(schema_.edges[edge.type].type.source, schema_.edges[edge.type].type.target);
     }
     for (std::size_t index = 0; index < schema_.edges.size(); ++index) {
@@ -63,32 +65,71 @@ class EdgeResolver {
     std::set<TypePair> pairs;
     for (const DraftEdgeType& edge : schema_.edges) {
       if (sources.contains(edge.type.source) && targets.contains(edge.type.target) &&
-          (!written.relation || edge.is_template || edge.type.name == written.relation.text)) {
+          admits(written, edge)) {
         pairs.emplace(edge.type.source, edge.type.target);
       }
     }
     if (pairs.empty()) pairs.emplace(*sources.begin(), *targets.begin());
 
     bool is_resolved = true;
+    bool has_inverse = false;
     for (const auto& [source, target] : pairs) {
-      const auto type = type_for({source, target, written.relation, {}, written.where});
-      DraftEdgeStep edge{{end_of(written.source, source), end_of(written.target, target)},
-                         type.value_or(0),
-                         EdgeOrigin::step,
-                         written.on_missing_endpoint,
-                         written.path,
-                         written.where};
-      edge.step.pairs_all = written.pairs_all;
-      const bool has_source = check_end(written, written.source, edge.step.source);
-      const bool has_target = check_end(written, written.target, edge.step.target);
-      if (type) add_properties(written, schema_.edges[*type].type);
-      if (type && has_source && has_target) {
-        add(std::move(edge));
-      } else {
-        is_resolved = false;
+      const EdgeChoices found = choose_edges(schema_, written, source, target, problems_);
+      EdgeStep step{end_of(written.source, source), end_of(written.target, target)};
+      const bool has_source = check_end(written, written.source, step.source);
+      const bool has_target = check_end(written, written.target, step.target);
+      if (found.choices.empty() && written.relation_rule && written.has_role() &&
+          !schema_.edges_between(source, target).empty()) {
+        problems_.error(written.where,
+                        "the schema has none of the relations that this step can name",
+                        "declare those of its 'relation_map' under 'edge_config'");
       }
+      if (found.choices.empty() || !has_source || !has_target) {
+        is_resolved = false;
+        continue;
+      }
+      add_run(written, std::move(step), found);
+      for (const EdgeChoices::Choice& choice : found.choices)
+        has_inverse = has_inverse || choice.inverse;
+    }
+    if (written.emit_inverse && is_resolved && !has_inverse && schema_.has_all_edges) {
+      problems_.error(*written.emit_inverse, "this step's relation has no inverse",
+                      "add {relation: R, inverse: S} to the 'inverses' of 'edge_config'");
+    }
+    for (const Name& type : written.weight_types) {
+      const auto gives_it = [&](const DraftVertexStep& vertex) {
+        return vertex.step.type == type.text;
+      };
+      if (!resource_.is_whole ||
+          std::any_of(resource_.vertices.begin(), resource_.vertices.end(), gives_it))
+        continue;
+      problems_.error(type.where,
+                      fmt::format("no vertex step of this resource gives {}", type.text),
+                      fmt::format("add {{vertex: {}}}", type.text));
     }
     return is_resolved;
+  }
+
+  void add_run(const WrittenEdgeStep& written, EdgeStep step, const EdgeChoices& found) {
+    step.pairs_all = written.pairs_all;
+    step.weights = written.weights;
+    step.relation_rule = written.relation_rule;
+    if (step.relation_rule) step.relation_rule->fallback = found.fallback;
+    for (const auto& [type, inverse] : found.choices) {
+      DraftEdgeStep edge{step,         type,         EdgeOrigin::step, written.on_missing_endpoint,
+                         written.path, written.where};
+      edge.step.is_open = type == found.open;
+      add(edge);
+      step.part = EdgePart::choice;
+      if (!inverse) continue;
+      // It comes and goes with the edge that it mirrors.
+      edge.on_missing_endpoint = resource_.edges.back().on_missing_endpoint;
+      edge.type = *inverse;
+      edge.step.part = EdgePart::inverse;
+      edge.step.is_open = false;
+      std::swap(edge.step.source, edge.step.target);
+      add(std::move(edge));
+    }
   }
 
   std::set<VertexTypeId> types_of(const WrittenEnd& end, const Path& path) {
@@ -111,46 +152,6 @@ class EdgeResolver {
 
   EdgeEnd end_of(const WrittenEnd& end, VertexTypeId type) const {
     return {schema_.name_of(type), texts_of(end.match), texts_of(end.exclude), end.role.text};
-  }
-
-  // The edge type that a step writes, made from the pair's template if need be.
-  std::optional<std::size_t> type_for(const EdgeReference& wanted) {
-    std::vector<std::size_t> between = schema_.edges_between(wanted.source, wanted.target);
-    for (const std::size_t index : between) {
-      if (schema_.edges[index].type.name == wanted.relation.text) return index;
-    }
-    std::erase_if(between, [&](std::size_t index) { return !schema_.edges[index].is_declared; });
-    if (!wanted.relation && !between.empty()) {
-      return only_edge(schema_, between, wanted.where, problems_);
-    }
-    for (const std::size_t index : between) {
-      if (!schema_.edges[index].is_template) continue;
-      DraftEdgeType made = schema_.edges[index];
-      made.type.name = wanted.relation.text;
-      made.type.properties.resize(made.declared_properties);
-      made.is_template = false;
-      made.is_declared = false;
-      schema_.edges.push_back(std::move(made));
-      problems_.limit(schema_.edges.size(), "edge types", wanted.where);
-      return schema_.edges.size() - 1;
-    }
-    report_undeclared(schema_, wanted, problems_);
-    return std::nullopt;
-  }
-
-  void add_properties(const WrittenEdgeStep& written, EdgeType& type) {
-    for (const auto& [property, where] : written.properties) {
-      const std::optional<PropertyId> id = type.find_property(property.name);
-      if (!id) {
-        type.properties.push_back(property);
-        problems_.limit(type.properties.size(), "properties in one type", where);
-      } else if (property.type != PropertyType::untyped && property != type.property(*id)) {
-        problems_.error(where,
-                        fmt::format("'{}' of {} has another type elsewhere", property.name,
-                                    schema_.describe(type)),
-                        "give its type once, on the edge type in the schema");
-      }
-    }
   }
 
   bool check_end(const WrittenEdgeStep& step, const WrittenEnd& written, const EdgeEnd& end) {
@@ -212,8 +213,17 @@ class EdgeResolver {
   std::optional<EdgeOrigin> origin_of(const EdgeType& type) const {
     if (!steps_of_.contains(type.source) || !steps_of_.contains(type.target)) return std::nullopt;
     const std::vector<const DraftVertexStep*>& steps = steps_of_.at(type.source);
-    if (type.source != type.target || steps.size() > 1 || !steps.front()->path.empty()) {
-      return EdgeOrigin::inferred;
+    if (type.source != type.target) {
+      const std::vector<const DraftVertexStep*>& others = steps_of_.at(type.target);
+      // One router on the record itself gives one type at a time.
+      const bool is_one_router = steps.size() == 1 && others.size() == 1 &&
+                                 !steps[0]->step.type_field.empty() && steps[0]->path.empty() &&
+                                 steps[0]->where == others[0]->where;
+      return is_one_router ? std::nullopt : std::optional(EdgeOrigin::inferred);
+    }
+    if (steps.size() > 1 || !steps.front()->path.empty()) return EdgeOrigin::inferred;
+    for (const std::string& key : identifying_names(schema_.vertices[index_of(type.source)])) {
+      if (writers_of(key, *steps.front(), resource_).size() > 1) return EdgeOrigin::inferred;
     }
     for (const auto& [property, field] : steps.front()->step.from) {
       if (is_key(schema_.vertices[index_of(type.source)].type, property))

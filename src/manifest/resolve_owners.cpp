@@ -45,6 +45,17 @@ void mark_keyed_step(const DraftSchema& schema, DraftResource& resource) {
   for (DraftVertexStep& vertex : resource.vertices) {
     if (!vertex.path.empty() || vertex.step.lookup_only) continue;
     const VertexType& type = schema.vertex(vertex.step.type).type;
+    // The step must give one vertex for every record, and one for every value of those fields.
+    const DraftVertexType& declared = schema.vertex(vertex.step.type);
+    const std::vector<std::string> keys = identifying_names(declared);
+    const auto is_split = [&](const std::string& key) {
+      return writers_of(key, vertex, resource).size() > 1;
+    };
+    if (!vertex.step.type_field.empty() || declared.filter_where ||
+        declared.key_rule.kind != KeyRule::Kind::fields ||
+        std::any_of(keys.begin(), keys.end(), is_split)) {
+      continue;
+    }
     std::set<std::optional<std::string>> fields;
     for (const PropertyId id : type.key)
       fields.insert(vertex.step.field_for(type.property(id).name));
@@ -115,6 +126,28 @@ void claim_edges(Draft& draft, std::size_t owner, Problems& problems) {
   }
 }
 
+// Nothing could tell whose an edge is, if records choose its type.
+void check_chosen_relations(Draft& draft, Problems& problems) {
+  for (DraftResource& resource : draft.resources) {
+    for (const DraftEdgeStep& edge : resource.edges) {
+      if (!edge.step.relation_rule) continue;
+      const EdgeType& type = draft.schema.edges[edge.type].type;
+      for (const std::size_t other : edge.step.is_open
+                                         ? draft.schema.edges_between(type.source, type.target)
+                                         : std::vector{edge.type}) {
+        const auto owner = draft.edge_owners.find(other);
+        if (owner == draft.edge_owners.end()) continue;
+        problems.error(edge.where,
+                       fmt::format("'{}' owns {}, whose relation this step reads from the data",
+                                   draft.resources[owner->second].resource.name,
+                                   draft.schema.describe(draft.schema.edges[other].type)),
+                       "name the relation with 'relation', or use 'sync: {key: [...]}'");
+        resource.is_whole = false;
+      }
+    }
+  }
+}
+
 void check_trespass(Draft& draft, std::size_t writer, Problems& problems) {
   DraftResource& resource = draft.resources[writer];
   const auto is_foreign = [&](const DraftEdgeStep& edge) {
@@ -157,6 +190,7 @@ void resolve_owners(Draft& draft, Problems& problems) {
       resource.is_whole = false;
     }
   }
+  check_chosen_relations(draft, problems);
   for (std::size_t index = 0; index < draft.resources.size(); ++index) {
     if (draft.resources[index].is_whole) check_trespass(draft, index, problems);
   }

@@ -15,6 +15,8 @@ void read_resources(const YamlNode* node, Draft& draft, Problems& problems);
 void read_bindings(const YamlNode* node, Draft& draft, Problems& problems);
 // Gives each written edge step its types, and adds the inferred ones.
 void resolve_edges(Draft& draft, Problems& problems);
+// Gives the types their stored names and their indexes.
+void read_profile(Draft& draft, Problems& problems);
 // Settles which resource owns which types, and which step gives a record's own vertex.
 void resolve_owners(Draft& draft, Problems& problems);
 
@@ -22,11 +24,32 @@ void resolve_owners(Draft& draft, Problems& problems);
 void find_obstacles(const Draft& draft, const Problems& problems, ManifestDocument& document);
 void find_warnings(const Draft& draft, Problems& problems);
 std::uint64_t fingerprint_of(const Resource& resource, const DraftResource& draft,
-                             const DraftSchema& schema);
+                             const Schema& schema);
 
 // Adds the steps of the mapping's `pipeline` to the resource.
-void read_steps(Fields& fields, const DraftSchema& schema, DraftResource& resource,
-                Problems& problems);
+void read_steps(Fields& fields, const DraftSchema& schema, const NamedTransforms& named,
+                DraftResource& resource, Problems& problems);
+// Each of these adds one step, and returns whether it was understood.
+bool read_transform(const YamlNode& node, const Path& path, const NamedTransforms& named,
+                    DraftResource& resource, Problems& problems);
+bool read_vertex_step(const YamlNode& node, const Path& path, const DraftSchema& schema,
+                      DraftResource& resource, Problems& problems);
+bool read_router(const YamlNode& node, const Path& path, const DraftSchema& schema,
+                 DraftResource& resource, Problems& problems);
+bool read_edge_step(const YamlNode& node, const Path& path, const DraftSchema& schema,
+                    DraftResource& resource, Problems& problems);
+// A level with no vertex step gets one for each type whose whole key its renames give.
+void add_implied_vertices(const DraftSchema& schema, DraftResource& resource);
+// A step's keys may stand inside one that names its kind, as in `edge: {from: A, to: B}`.
+YamlNode unwrap(const YamlNode& step, std::string_view wrappers);
+NamedTransforms read_named_transforms(Fields& model, Problems& problems);
+
+// Gives the type its key, if a rule makes that.
+KeyRule read_key_rule(Fields& fields, VertexType& type, Problems& problems);
+std::string recipe_of(const KeyRule& rule);
+// Adds the property, unless the type has it.
+PropertyId declare(ElementType& type, const Name& name, Problems& problems);
+void add_key(ElementType& type, const Name& name, Problems& problems);
 // The mapping's `properties`. Only a vertex type may have `sync_hash`.
 std::vector<DraftProperty> read_properties(Fields& fields, bool is_vertex_type, Problems& problems);
 std::optional<EndpointRule> read_endpoint_rule(Fields& fields);

@@ -6,9 +6,9 @@
 #include <map>
 #include <set>
 
-#include "cast/convert.h"
 #include "core/element.h"
 #include "core/text.h"
+#include "core/values/convert.h"
 #include "ledger/probe_queue.h"
 #include "reknit/graph.h"
 #include "run/writer.h"
@@ -24,9 +24,10 @@ using NamedKey = std::map<std::string, std::string>;
 using Readings = std::vector<NamedKey>;
 
 const VertexType& type_named(const Schema& schema, const std::string& name) {
+  if (const auto id = schema.find_declared(name)) return schema[*id];
   if (const auto id = schema.find_vertex(name)) return schema[*id];
   std::vector<std::string> known;
-  for (const VertexType& type : schema.vertices) known.push_back(type.name);
+  for (const VertexType& type : schema.vertices) known.push_back(type.manifest_name());
   throw Error(ErrorKind::manifest, fmt::format("the manifest has no vertex type '{}'", name),
               did_you_mean(name, known));
 }
@@ -40,9 +41,10 @@ Readings read_key(const VertexType& type, const std::vector<Node>& nodes,
     std::string value;
     const Conversion conversion = convert_key(nodes[index], property, 0, value);
     if (conversion.result != Conversion::Result::value) {
-      throw Error(ErrorKind::manifest,
-                  fmt::format("{}: '{}' of {}: {}", where, property.name, type.name,
-                              conversion.problem.empty() ? "it is missing" : conversion.problem));
+      throw Error(
+          ErrorKind::manifest,
+          fmt::format("{}: '{}' of {}: {}", where, property.manifest_name(), type.manifest_name(),
+                      conversion.problem.empty() ? "it is missing" : conversion.problem));
     }
     std::string number;
     const bool may_be_number =
@@ -61,7 +63,7 @@ class KeyFile final : public RecordSink {
  public:
   KeyFile(const VertexType& type, const std::string& path) : type_(type), path_(path) {
     MappedFields fields;
-    for (const PropertyId id : type.key) fields.keys.push_back(type.property(id).name);
+    for (const PropertyId id : type.key) fields.keys.push_back(type.property(id).manifest_name());
     const auto source = open_files({path}, {}, fields, [](const std::string&) {});
     while (const auto block = source->next_block()) block->parse(*this);
   }
@@ -69,7 +71,7 @@ class KeyFile final : public RecordSink {
   void accept(const Record& record) override {
     std::vector<Node> nodes;
     for (const PropertyId id : type_.key) {
-      const Node* node = Field(type_.property(id).name).in(*record.root);
+      const Node* node = Field(type_.property(id).manifest_name()).in(*record.root);
       nodes.push_back(node != nullptr && node->size == 1 ? *node : Node());
     }
     keys.push_back(read_key(type_, nodes, fmt::format("{}:{}", path_, record.line)));
@@ -107,7 +109,7 @@ Report delete_keys(const ManifestDocument& manifest, const Options& options,
                    const std::string& name, const std::vector<Readings>& keys) {
   return amend(manifest, options, [&](Writer& writer, Binding& binding, Journal& journal) {
     const Schema& schema = binding.catalog.schema;
-    const VertexTypeId type = schema.find_vertex(name).value();
+    const VertexTypeId type = schema.find_vertex(type_named(manifest.schema, name).name).value();
     std::set<std::size_t> found;
     ProbeQueue<std::size_t> queue(writer.link(), schema,
                                   [&](const auto& vertex, std::size_t key, const auto& hash) {

@@ -14,15 +14,26 @@ void for_each_valued_step(const Pipeline& pipeline, const Schema& schema, const 
   const bool owns_each_element = pipeline.ownership == Ownership::element;
   for_each_level(pipeline.root, [&](const LevelProgram& level) {
     for (const VertexProgram& vertex : level.vertices) {
+      const auto has_value = [&](const std::vector<Feed>& feeds) {
+        return std::any_of(feeds.begin(), feeds.end(), [&](const Feed& feed) {
+          return !schema[vertex.type].is_key(feed.property);
+        });
+      };
       const bool gives_values =
-          vertex.stance != Stance::looks_up && vertex.stance != Stance::mentions &&
-          std::any_of(vertex.feeds.begin(), vertex.feeds.end(),
-                      [&](const Feed& feed) { return !schema[vertex.type].is_key(feed.property); });
+          vertex.gives_values() && (has_value(vertex.feeds) ||
+                                    (!level.transforms.empty() && has_value(vertex.result_feeds)));
       if (gives_values)
         visit(make_element(vertex.type), owns_each_element || vertex.gives_owner_key);
     }
     for (const EdgeProgram& edge : level.edges) {
       if (!edge.feeds.empty()) visit(make_element(edge.type), owns_each_element);
+      for (std::size_t type = 0; edge.step.is_open && type < schema.edges.size(); ++type) {
+        const EdgeType& other = schema.edges[type];
+        if (other.source == edge.source_type && other.target == edge.target_type &&
+            !other.properties.empty()) {
+          visit(make_element(static_cast<EdgeTypeId>(type)), owns_each_element);
+        }
+      }
     }
   });
 }
@@ -72,7 +83,7 @@ Binding::Binding(const ManifestDocument& manifest, Catalog stored, bool rebuilds
     plan.resources.push_back({.id = *adopted, .stands_alone = true});
   }
   for (const std::string& type : manifest.external_types) {
-    plan.external_types.insert(schema.find_vertex(type).value());
+    plan.external_types.insert(schema.find_declared(type).value());
   }
 }
 

@@ -91,7 +91,8 @@ std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOption
       paths.push_back(file_named_after(resource.name, run.input_dir));
     }
     if (!paths.empty()) {
-      const FileOptions options = connectors.empty() ? FileOptions() : connectors.front()->options;
+      FileOptions options = connectors.empty() ? FileOptions() : connectors.front()->options;
+      if (connectors.empty() && !resource.encoding.empty()) options.encoding = resource.encoding;
       inputs.push_back({index, open_files(std::move(paths), options, fields, warn)});
       continue;
     }

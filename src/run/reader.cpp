@@ -70,17 +70,22 @@ class Dispatcher {
 
 class Worker final : public RecordSink {
  public:
-  Worker(const Binding& binding, const ReadOptions& options, Intake& intake)
-      : binding_(binding), options_(options), writer_(intake, binding.catalog) {}
+  Worker(const Binding& binding, const ReadOptions& options, Relations& relations, Intake& intake)
+      : binding_(binding),
+        options_(options),
+        relations_(relations),
+        catalog_(binding.catalog),
+        writer_(intake, catalog_) {}
 
   void work(Dispatcher& dispatcher) {
     while (std::optional<Job> job = dispatcher.next()) {
       if (!caster_ || job->resource != job_.resource) {
         if (caster_) dispatcher.take_notices(caster_->notices());
-        caster_.emplace(binding_.pipelines[job->resource], binding_.catalog.schema,
+        caster_.emplace(binding_.pipelines[job->resource], catalog_.schema, relations_,
                         options_.limits);
       }
       job_ = std::move(*job);
+      caster_->begin_block(job_.staged->number, job_.staged->origin);
       job_.block->parse(*this);
     }
     if (caster_) dispatcher.take_notices(caster_->notices());
@@ -94,7 +99,11 @@ class Worker final : public RecordSink {
   }
 
   void reject(std::uint64_t line, const Rejection& rejection) override {
-    add(line, {.rejection = rejection, .has_unreadable_key = true});
+    CastRecord unread{.rejection = rejection, .has_unreadable_key = true};
+    // Any part of what could not be parsed may be a sensitive field's.
+    if (!binding_.pipelines[job_.resource].sensitive_fields.empty())
+      unread.rejection->value.clear();
+    add(line, unread);
   }
 
  private:
@@ -105,13 +114,15 @@ class Worker final : public RecordSink {
         ErrorKind::manifest,
         fmt::format("{}:{}: a sync of '{}' would set properties of {}, which no resource owns",
                     job_.staged->origin, line, binding_.catalog[job_.staged->resource].name,
-                    binding_.catalog.schema[*caster_->unowned_type_written()].name),
+                    binding_.catalog.schema[*caster_->unowned_type_written()].manifest_name()),
         "give the resource `sync: {key: [...]}`, which owns all that its records say; or run "
         "`load`");
   }
 
   const Binding& binding_;
   const ReadOptions& options_;
+  Relations& relations_;
+  Catalog catalog_;  // This thread's own, since records may add edge types.
   IntakeWriter writer_;
   std::optional<Caster> caster_;
   Job job_;
@@ -119,17 +130,19 @@ class Worker final : public RecordSink {
 
 }  // namespace
 
-void read_inputs(std::vector<Input>& inputs, const Binding& binding, const ReadOptions& options,
+void read_inputs(std::vector<Input>& inputs, Binding& binding, const ReadOptions& options,
                  Intake& intake, Journal& journal) {
   Dispatcher dispatcher(inputs, binding, intake, journal);
+  Relations relations(binding.catalog.schema, options.check_names);
   run_tasks(options.threads, options.threads, [&](std::size_t) {
     try {
-      Worker(binding, options, intake).work(dispatcher);
+      Worker(binding, options, relations, intake).work(dispatcher);
     } catch (...) {
       dispatcher.stop();
       throw;
     }
   });
+  binding.catalog.add_edge_types(relations.schema());
   intake.close(binding.catalog);
   for (const std::string& warning : dispatcher.notices().warnings(binding.catalog.schema)) {
     journal.warn(warning);

@@ -2,6 +2,7 @@
 
 #include <vector>
 
+#include "cast/relations.h"
 #include "ledger/intake.h"
 #include "run/binding.h"
 #include "run/inputs.h"
@@ -13,10 +14,12 @@ struct ReadOptions {
   unsigned threads = 1;
   TargetLimits limits;
   bool is_sync = false;
+  Relations::NameCheck check_names;
 };
 
 // Reads the inputs to their ends, and casts their records into the intake on all threads.
-void read_inputs(std::vector<Input>& inputs, const Binding& binding, const ReadOptions& options,
+// The edge types that records name join the binding's catalog.
+void read_inputs(std::vector<Input>& inputs, Binding& binding, const ReadOptions& options,
                  Intake& intake, Journal& journal);
 
 }  // namespace reknit

@@ -83,14 +83,16 @@ class Run {
     return packer.bytes;
   }
 
-  void read_or_resume(Writer& writer, const Binding& binding, Intake& intake) {
+  void read_or_resume(Writer& writer, Binding& binding, Intake& intake) {
     std::vector<std::string> versions;
     const Staging::Leftovers leftovers = writer.staging().begin(stamp(binding, writer.limits()));
     if (leftovers.work) {
       journal_.note("resuming with the records that a stopped run staged");
       std::vector<std::string> warnings;
+      std::string catalog;
       std::string saved;
-      Unpacker{*leftovers.work}(versions, warnings, saved);
+      Unpacker{*leftovers.work}(versions, warnings, catalog, saved);
+      binding.catalog.add_edge_types(Catalog::unpack(catalog).schema);
       intake.restore(saved);
       for (const std::string& warning : warnings) journal_.warn(warning);
     } else {
@@ -98,12 +100,15 @@ class Run {
         journal_.note(
             "discarded what a stopped run staged, since the manifest or the sources have changed");
       }
-      read_inputs(inputs_, binding, {writer.threads(), writer.limits(), run_.mode == Mode::sync},
-                  intake, journal_);
+      const auto check_names = [&](const Schema& schema) { writer.target().check_names(schema); };
+      read_inputs(inputs_, binding,
+                  {writer.threads(), writer.limits(), run_.mode == Mode::sync, check_names}, intake,
+                  journal_);
       for (const Input& input : inputs_) versions.push_back(input.source->version());
 
       if (intake.is_worth_saving()) {
-        writer.staging().save(pack(versions, journal_.report().warnings, intake.save()));
+        writer.staging().save(
+            pack(versions, journal_.report().warnings, binding.catalog.pack(), intake.save()));
       }
     }
     for (std::size_t index = 0; index < inputs_.size(); ++index) {

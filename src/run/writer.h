@@ -26,6 +26,7 @@ class Writer {
          bool rebuilds = false, bool rehearses = false);
 
   const Ledger& ledger() const { return ledger_; }
+  const Target& target() const { return *place_.target; }
   Link& link() { return link_; }
   Staging& staging() { return staging_; }
   const TargetLimits& limits() const { return limits_; }

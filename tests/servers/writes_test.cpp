@@ -133,6 +133,31 @@ TEST_P(ServerTest, ABrokenConstraintIsRefusedWithoutItsValue) {
   EXPECT_EQ(scan(part).size(), 1);
 }
 
+TEST_P(ServerTest, DeclaredIndexesFollowTheSchema) {
+  const auto kinds_indexed_on_b = [&] {
+    return cypher(
+        is_neo4j()
+            ? "SHOW RANGE INDEXES YIELD entityType, properties WHERE 'b' IN "
+              "properties RETURN entityType ORDER BY entityType"
+            : "MATCH (:Part {id: 0}) CALL db.indexes() YIELD entitytype, properties WHERE 'b' IN "
+              "properties RETURN entitytype ORDER BY entitytype");
+  };
+  schema.vertices[index_of(part)].indexes = {{{"a", "b"}}, {{"id"}}};
+  schema.edges[index_of(uses)].indexes = {{{"b"}}};
+  target->prepare(schema);
+  target->prepare(schema);
+  apply(create_vertices, part, numbered(2));
+  EXPECT_TRUE(holds(kinds_indexed_on_b(), "NODE"));
+  EXPECT_TRUE(holds(kinds_indexed_on_b(), "RELATIONSHIP"));
+  apply(create_edges, uses, {{integer(0) + integer(1), {{"b", text("old")}}}});
+  apply(merge_edges, uses, {{integer(0) + integer(1), {{"b", text("new")}}}});
+  EXPECT_EQ(scan(uses), (Elements{{integer(0) + integer(1), {{"b", text("new")}}}}));
+
+  schema.edges[index_of(uses)].indexes.clear();
+  target->prepare(schema);
+  EXPECT_EQ(holds(kinds_indexed_on_b(), "RELATIONSHIP"), !is_neo4j());
+}
+
 TEST_P(ServerTest, ReleaseSparesWhatOthersUse) {
   target->prepare(schema);
   apply(create_vertices, part, numbered(5));

@@ -18,6 +18,15 @@ using cypher::Statement;
 
 constexpr std::chrono::milliseconds poll_interval{10};
 
+// FalkorDB has one index for each label, which serves any mix of its properties.
+std::set<std::string> indexed_properties(const ElementType& type) {
+  std::set<std::string> names;
+  if (type.status != TypeStatus::current) return names;
+  for (const Index& index : type.indexes)
+    names.insert(index.properties.begin(), index.properties.end());
+  return names;
+}
+
 class FalkorDbTarget final : public cypher::CypherTarget {
  public:
   explicit FalkorDbTarget(const ServerAddress& server)
@@ -40,6 +49,12 @@ class FalkorDbTarget final : public cypher::CypherTarget {
     for (const VertexType& type : schema.vertices) {
       if (type.status == TypeStatus::replaced) continue;
       for (const PropertyId id : type.key) client_.create_index(type.name, type.property(id).name);
+      for (const std::string& name : indexed_properties(type))
+        client_.create_index(type.name, name);
+    }
+    for (const EdgeType& type : schema.edges) {
+      for (const std::string& name : indexed_properties(type))
+        client_.create_edge_index(type.name, name);
     }
     register_property_names(schema);
     while (is_building_index(schema)) std::this_thread::sleep_for(poll_interval);

@@ -76,8 +76,15 @@ void GraphClient::close() {
 }
 
 void GraphClient::create_index(std::string_view label, std::string_view property) {
-  send_write({fmt::format("CREATE INDEX FOR (n:{}) ON (n.{})", dialect.quote(label),
-                          dialect.quote(property))});
+  index_pattern(fmt::format("(n:{})", dialect.quote(label)), property);
+}
+
+void GraphClient::create_edge_index(std::string_view relation, std::string_view property) {
+  index_pattern(fmt::format("()-[n:{}]-()", dialect.quote(relation)), property);
+}
+
+void GraphClient::index_pattern(std::string_view pattern, std::string_view property) {
+  send_write({fmt::format("CREATE INDEX FOR {} ON (n.{})", pattern, dialect.quote(property))});
   Reply reply = receive();
   if (!reply.error.ends_with("is already indexed")) records_of(std::move(reply));
 }

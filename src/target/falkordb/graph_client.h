@@ -34,10 +34,12 @@ class GraphClient {
 
   // Does nothing if there is one.
   void create_index(std::string_view label, std::string_view property);
+  void create_edge_index(std::string_view relation, std::string_view property);
 
   [[noreturn]] void throw_no_records() const;
 
  private:
+  void index_pattern(std::string_view pattern, std::string_view property);
   void connect();
   void send(const cypher::Statement& statement, bool writes);
   Reply receive();

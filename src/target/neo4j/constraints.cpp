@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <thread>
 
 #include "core/hash.h"
@@ -35,11 +36,61 @@ Key key_of(const VertexType& type) {
 }
 
 // The name is what tells our constraints from other people's.
-std::string constraint_name(const Key& key) {
+std::string name_for(std::string_view prefix, const Key& key) {
   std::string identity;
   put_sized(identity, key.label);
   for (const std::string& property : key.properties) put_sized(identity, property);
-  return fmt::format("reknit_{:016x}", hash_of(identity));
+  return fmt::format("{}{:016x}", prefix, hash_of(identity));
+}
+
+std::string constraint_name(const Key& key) {
+  return name_for("reknit_", key);
+}
+
+std::string property_list(const Key& key) {
+  std::vector<std::string> properties;
+  properties.reserve(key.properties.size());
+  for (const std::string& name : key.properties) properties.push_back("n." + dialect.quote(name));
+  return fmt::format("{}", fmt::join(properties, ", "));
+}
+
+// What follows FOR in each index that the manifest asks for, by the index's name.
+std::map<std::string, std::string> declared_indexes(const Schema& schema) {
+  std::map<std::string, std::string> declared;
+  const auto add = [&](std::string_view prefix, const std::string& pattern, const Key& key) {
+    declared[name_for(prefix, key)] = fmt::format("{} ON ({})", pattern, property_list(key));
+  };
+  for (const VertexType& type : schema.vertices) {
+    for (const reknit::Index& index : type.indexes) {
+      const Key key{type.name, index.properties};
+      if (type.status != TypeStatus::current || key == key_of(type)) continue;
+      add("reknit_on_node_", fmt::format("(n:{})", dialect.quote(type.name)), key);
+    }
+  }
+  for (const EdgeType& type : schema.edges) {
+    for (const reknit::Index& index : type.indexes) {
+      if (type.status != TypeStatus::current) continue;
+      add("reknit_on_edge_", fmt::format("()-[n:{}]-()", dialect.quote(type.name)),
+          {type.name, index.properties});
+    }
+  }
+  return declared;
+}
+
+// Nothing waits for these: no write needs them.
+void follow_declared_indexes(BoltConnection& connection, const Schema& schema) {
+  std::map<std::string, std::string> missing = declared_indexes(schema);
+  std::vector<std::string> unwanted;
+  connection.query({"SHOW RANGE INDEXES YIELD name WHERE name STARTS WITH 'reknit_on_'"},
+                   [&](std::vector<Value>& record) {
+                     if (missing.erase(record.at(0).text) == 0) unwanted.push_back(record[0].text);
+                   });
+  for (const std::string& name : unwanted) {
+    connection.query({fmt::format("DROP INDEX {} IF EXISTS", dialect.quote(name))});
+  }
+  for (const auto& [name, shape] : missing) {
+    connection.query({fmt::format("CREATE INDEX {} IF NOT EXISTS FOR {}", name, shape)});
+  }
 }
 
 std::vector<Index> list_indexes(BoltConnection& connection) {
@@ -65,13 +116,10 @@ const Index* find_index(const std::vector<Index>& indexes, const Key& key) {
 }
 
 void create_constraint(BoltConnection& connection, const Key& key) {
-  std::vector<std::string> properties;
-  properties.reserve(key.properties.size());
-  for (const std::string& name : key.properties) properties.push_back("n." + dialect.quote(name));
   try {
     connection.query(
         {fmt::format("CREATE CONSTRAINT {} IF NOT EXISTS FOR (n:{}) REQUIRE ({}) IS UNIQUE",
-                     constraint_name(key), dialect.quote(key.label), fmt::join(properties, ", "))});
+                     constraint_name(key), dialect.quote(key.label), property_list(key))});
   } catch (const Refusal& refusal) {
     if (refusal.title() != "ConstraintCreationFailed") throw;
     throw Error(ErrorKind::target,
@@ -101,6 +149,8 @@ void await_indexes(BoltConnection& connection, const ServerAddress& address,
 
 void prepare_constraints(BoltConnection& connection, const ServerAddress& address,
                          const Schema& schema) {
+  // One that is no longer wanted may cover a new key, and so stand in its constraint's way.
+  follow_declared_indexes(connection, schema);
   std::vector<Key> needed;
   for (const VertexType& type : schema.vertices) {
     if (type.status != TypeStatus::replaced) needed.push_back(key_of(type));

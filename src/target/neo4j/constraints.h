@@ -6,7 +6,8 @@
 namespace reknit::neo4j {
 
 // Gives each vertex type's key a uniqueness constraint, unless it has a plain index, and waits
-// until all can be used. Drops those that it made for keys that were since replaced.
+// until all can be used. Drops those that it made for keys that were since replaced. Makes and
+// drops the indexes that the manifest asks for alike.
 void prepare_constraints(BoltConnection& connection, const ServerAddress& address,
                          const Schema& schema);
 

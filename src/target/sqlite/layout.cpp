@@ -74,6 +74,24 @@ void add_key_columns(Table& table, const ElementType& type, const std::string& p
   }
 }
 
+constexpr std::string_view declared_index_prefix = "_reknit_on_";
+
+// The columns of each index that the manifest asks for, by a name that changes with their types.
+std::map<std::string, std::string> declared_indexes(const Table& table) {
+  std::map<std::string, std::string> indexes;
+  if (table.type.status != TypeStatus::current) return indexes;
+  for (const Index& index : table.type.indexes) {
+    std::string columns;
+    std::string shape = table.name;
+    for (const std::string& name : index.properties) {
+      columns += (columns.empty() ? "" : ", ") + sql_name(name);
+      shape += type_name(table.type.property(table.type.find_property(name).value()).type);
+    }
+    indexes[fmt::format("{}{:016x}", declared_index_prefix, hash_of(shape + columns))] = columns;
+  }
+  return indexes;
+}
+
 }  // namespace
 
 bool Table::has_column_for(PropertyId property) const {
@@ -185,6 +203,18 @@ void Layout::create_bookkeeping() {
       " (type TEXT, key BLOB, property TEXT, PRIMARY KEY (type, key, property)) WITHOUT ROWID");
 }
 
+void Layout::drop_indexes_but(const Table& table, const std::map<std::string, std::string>& kept) {
+  std::string sql;
+  Statement query(database_, "SELECT name FROM pragma_index_list(?)");
+  for (query.bind(1, table.name); query.step();) {
+    const std::string index = query.text(0);
+    if (index.starts_with(declared_index_prefix) && !kept.contains(index)) {
+      sql += fmt::format("DROP INDEX {};", sql_name(index));
+    }
+  }
+  if (!sql.empty()) database_.execute(sql);
+}
+
 // What is left in the table of a replaced type, or in a stranger's of the same name, is not ours.
 void Layout::set_aside(const Table& table) {
   if (!recorded(table, "name")) {
@@ -194,6 +224,7 @@ void Layout::set_aside(const Table& table) {
                 "rename that table, or choose another --target");
   }
   if (!has_rows(table)) return database_.execute("DROP TABLE " + sql_name(table.name));
+  drop_indexes_but(table, {});
   database_.execute(fmt::format("DROP INDEX IF EXISTS {}; DROP INDEX IF EXISTS {}",
                                 sql_name("_reknit_key_" + table.name),
                                 sql_name("_reknit_in_" + table.name)));
@@ -235,6 +266,7 @@ void Layout::create(const Table& table, bool with_dropped_properties) {
         .run();
   }
 
+  drop_indexes_but(table, declared_indexes(table));
   const std::vector<StoredColumn> stored = columns(table);
   for (const Property* property : properties) {
     const auto column = std::find_if(stored.begin(), stored.end(), [&](const StoredColumn& other) {
@@ -279,6 +311,10 @@ void Layout::create_indexes(const Table& table) {
     database_.execute(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})",
                                   sql_name("_reknit_in_" + table.name), sql_name(table.name),
                                   column_list(table, table.source_columns, table.target_columns)));
+  }
+  for (const auto& [index, indexed] : declared_indexes(table)) {
+    database_.execute(fmt::format("CREATE INDEX IF NOT EXISTS {} ON {} ({})", sql_name(index),
+                                  sql_name(table.name), indexed));
   }
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -61,6 +62,7 @@ class Layout {
  private:
   void name(Table& table, const std::vector<std::string>& choices);
   std::optional<std::string> recorded(const Table& table, std::string_view field);
+  void drop_indexes_but(const Table& table, const std::map<std::string, std::string>& kept);
   void set_aside(const Table& table);
   void retype(const Table& table, const Property& property, std::string_view old_type);
   bool has_rows(const Table& table, const std::string& condition = "1");

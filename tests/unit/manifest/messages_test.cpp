@@ -4,60 +4,17 @@
 #include <vector>
 
 #include "core/limits.h"
-#include "manifest/manifests.h"
+#include "manifest/messages.h"
 
 namespace reknit::testing {
 namespace {
-
-// In each manifest, a § stands just before the place that the one message must point to.
-struct Case {
-  Parts parts;
-  std::string message;
-  std::string hint;  // A part of it.
-};
-
-constexpr std::string_view marker = "§";
-
-std::string unmarked(std::string text) {
-  return text.erase(text.find(marker), marker.size());
-}
-
-void expect_only(const std::string& found, const std::string& marked, const std::string& severity,
-                 const std::string& message, const std::string& hint) {
-  const std::string before = marked.substr(0, marked.find(marker));
-  const auto line = std::count(before.begin(), before.end(), '\n') + 1;
-  const std::size_t column = before.size() - before.rfind('\n');
-  const std::size_t end = found.find("\n  hint: ");
-  EXPECT_EQ(found.substr(0, end), "m.yaml:" + std::to_string(line) + ":" + std::to_string(column) +
-                                      ": " + severity + ": " + message);
-  EXPECT_NE(found.find(hint, end), std::string::npos) << found;
-  EXPECT_EQ(std::count(found.begin(), found.end(), '\n'), 1) << found;
-}
-
-void expect_error(const std::string& marked, const std::string& message, const std::string& hint) {
-  expect_only(errors_in(unmarked(marked)), marked, "error", message, hint);
-}
-
-void expect_errors(const std::vector<Case>& cases) {
-  for (const auto& [parts, message, hint] : cases) expect_error(parts.text(), message, hint);
-}
-
-// A manifest with these keys on its Order.
-Parts order_with(const std::string& keys) {
-  return {.vertices = "{name: Order, " + keys + "}, {name: Item, identity: [sku]}"};
-}
-
-Parts both_and(const std::string& steps, const std::string& resource = {}) {
-  return {.steps = "{vertex: Order}, {key: lines, apply: [{vertex: Item}]}, " + steps,
-          .resource = resource};
-}
 
 TEST(ManifestErrors, InTheSchema) {
   expect_errors({
       {order_with("§identiy: [id]"), "unknown key 'identiy' in a vertex type",
        "did you mean 'identity'?"},
       {order_with("§colour: red"), "unknown key 'colour' in a vertex type",
-       "use 'name', 'properties', 'identity', 'orphans' or 'update_strategy'"},
+       "use 'name', 'properties', 'identity', "},
       {{.vertices = "{§nmae: Order, identity: id}, {name: Item, identity: sku}"},
        "unknown key 'nmae' in a vertex type",
        "did you mean 'name'?"},
@@ -119,7 +76,9 @@ TEST(ManifestErrors, InSteps) {
        "unknown vertex type 'Ordr'",
        "did you mean 'Order'?"},
       {{.steps = "{§vertx: Order}"}, "unknown key 'vertx' in a step", "did you mean 'vertex'?"},
-      {{.steps = "§Order"}, "this is not a vertex, edge or descend step", "{vertex: A}"},
+      {{.steps = "§Order"},
+       "this is not a vertex, edge, descend, router or transform step",
+       "{vertex: A}"},
       {{.steps = "{type: §vertx}"}, "'type' cannot be 'vertx'", "did you mean 'vertex'?"},
       {{.steps = "{vertex: Order, from: {§totl: sum}}"},
        "Order has no property 'totl'",
@@ -251,21 +210,17 @@ TEST(ManifestErrors, InBindings) {
 
 TEST(ManifestErrors, NameWhatIsNotSupported) {
   expect_errors({
-      {order_with("identity: id, §filters: [[==, 1, id]]"), "'filters' is not supported yet", "it"},
-      {order_with("§blank: true"), "'blank' is not supported yet", "'identity'"},
       {order_with("§fields: [id]"), "'fields' is not supported", "use 'properties'"},
-      {order_with("properties: [{name: a, §min: 0}]"), "'min' is not supported yet", "remove it"},
+      {order_with("properties: [{name: a, §scale: 2}]"), "'scale' is not supported yet",
+       "remove it"},
       {order_with("identity: id, update_strategy: §unique"),
        "'update_strategy: unique' is not supported yet", "use 'merge'"},
-      {{.steps = "{§rename: {a: id}}, {from: Order, to: Item}"},
-       "'rename' is not supported yet",
-       "'from'"},
-      {{.steps = "{type: §transform}"}, "'type: transform' is not supported yet", "'from'"},
-      {both_and("{from: Order, to: Item, §relation_field: kind}"),
-       "'relation_field' is not supported yet", "'relation'"},
-      {{.resource = "§tolerate_transform_errors: false"},
-       "'tolerate_transform_errors' is not supported yet",
-       "remove it"},
+      {order_with("identity: id, filters: [{field: id, §foo: __eq__, cmp_operator: IS_NULL}]"),
+       "'foo' is not supported", "'cmp_operator'"},
+      {{.steps = "{transform: {§map: {a: id}}}"}, "'map' is not supported", "'rename'"},
+      {{.steps = "{call: {module: §mine, foo: f, input: a}}"},
+       "the module 'mine' is not built in",
+       "'builtins'"},
       {{.resource = "§merge_collections: [a]"}, "'merge_collections' is not supported", "remove"},
       {{.connectors = "{§table_name: t, schema_name: s, filters: [a]}"},
        "'table_name' is not supported yet",
@@ -276,10 +231,6 @@ TEST(ManifestErrors, NameWhatIsNotSupported) {
        "'regex'"},
       {{.connectors = "{format: §parquet}"}, "'format: parquet' is not supported yet", "CSV"},
   });
-  expect_error(
-      "schema: {metadata: {name: a}, graph: {vertex_config: {vertices: []}}, "
-      "db_profile: {edge_specs: [{source: A, target: B, §relation_name: r}]}}",
-      "'relation_name' is not supported yet", "remove it");
 }
 
 TEST(ManifestErrors, InTheYaml) {

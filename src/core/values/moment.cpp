@@ -1,4 +1,4 @@
-#include "cast/moment.h"
+#include "core/values/moment.h"
 
 #include <array>
 #include <chrono>

@@ -2,7 +2,7 @@
 #include <array>
 #include <span>
 
-#include "cast/moment.h"
+#include "core/values/moment.h"
 
 namespace reknit {
 namespace {

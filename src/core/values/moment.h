@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "cast/spelling.h"
+#include "core/values/spelling.h"
 
 namespace reknit {
 
@@ -24,6 +24,11 @@ struct Moment {
 
 // Reads any spelling that allows only one reading.
 [[nodiscard]] Flaw read_moment(std::string_view text, Moment& moment);
+
+inline constexpr std::size_t most_format_bytes = 100;
+// Reads the one spelling that a format such as %d/%m/%Y describes.
+[[nodiscard]] Flaw read_moment_as(std::string_view text, std::string_view format, Moment& moment);
+[[nodiscard]] Flaw check_moment_format(std::string_view format);
 
 // Appends the moment as a packed time, in UTC if it has an offset, or else appends nothing.
 [[nodiscard]] Flaw put_moment(std::string& out, const Moment& moment);

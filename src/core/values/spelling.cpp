@@ -1,4 +1,4 @@
-#include "cast/spelling.h"
+#include "core/values/spelling.h"
 
 #include <algorithm>
 

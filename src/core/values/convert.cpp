@@ -1,4 +1,4 @@
-#include "cast/convert.h"
+#include "core/values/convert.h"
 
 #include <algorithm>
 #include <array>
@@ -6,10 +6,11 @@
 #include <cmath>
 #include <vector>
 
-#include "cast/moment.h"
-#include "cast/spelling.h"
 #include "core/json.h"
 #include "core/value.h"
+#include "core/values/moment.h"
+#include "core/values/rules.h"
+#include "core/values/spelling.h"
 
 namespace reknit {
 namespace {
@@ -148,12 +149,15 @@ Conversion as_boolean(const Node& node, std::string& out) {
   return converted;
 }
 
-Conversion as_time(const Node& node, std::string& out) {
-  if (node.kind != NodeKind::text) {
+Conversion as_time(const Node& node, const Property& property, std::string& out) {
+  const std::string_view format = property.rules ? property.rules->date_format : std::string_view();
+  if (node.kind != NodeKind::text && format.empty()) {
     return invalid("a date must be text, since a number does not tell its unit or its start");
   }
   Moment moment;
-  Flaw flaw = read_moment(node.text, moment);
+  Flaw flaw = format.empty()                ? read_moment(node.text, moment)
+              : node.kind == NodeKind::text ? read_moment_as(node.text, format, moment)
+                                            : read_moment_as(to_text(node), format, moment);
   if (flaw.empty()) flaw = put_moment(out, moment);
   return flaw.empty() ? converted : invalid(flaw);
 }
@@ -240,7 +244,8 @@ Conversion as_given(const Node& node, const Property& property, std::string& out
 }
 
 // For the types that hold one value, which padding does not change.
-Conversion as_scalar(Node node, PropertyType type, char decimal, std::string& out) {
+Conversion as_scalar(Node node, PropertyType type, const Property& property, char decimal,
+                     std::string& out) {
   if (node.kind == NodeKind::list || node.has_fields()) {
     return invalid("a list or an object where one value belongs; declare it LIST or STRING");
   }
@@ -254,7 +259,7 @@ Conversion as_scalar(Node node, PropertyType type, char decimal, std::string& ou
     case PropertyType::boolean:
       return as_boolean(node, out);
     case PropertyType::datetime:
-      return as_time(node, out);
+      return as_time(node, property, out);
     case PropertyType::uuid:
       return as_uuid(node, out);
     default:
@@ -277,7 +282,7 @@ Conversion convert(const Node& node, PropertyType type, const Property& property
     case PropertyType::list:
       return as_list(node, property, decimal, out);
     default:
-      return as_scalar(node, type, decimal, out);
+      return as_scalar(node, type, property, decimal, out);
   }
 }
 

@@ -3,8 +3,8 @@
 #include <cmath>
 #include <string>
 
-#include "cast/spelling.h"
 #include "core/record.h"
+#include "core/values/spelling.h"
 
 namespace reknit {
 namespace {

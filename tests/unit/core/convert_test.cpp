@@ -1,4 +1,4 @@
-#include "cast/convert.h"
+#include "core/values/convert.h"
 
 #include <fmt/core.h>
 #include <gtest/gtest.h>
