@@ -1,6 +1,7 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -8,7 +9,17 @@ namespace reknit {
 
 struct ManifestDocument;
 
-// A manifest that has been read and checked. Cheap to copy.
+struct ConnectorInfo {
+  std::string name;  // May be empty.
+  std::string hash;  // Of all that decides what it reads.
+  std::string kind;  // As in "file" or "table".
+  std::vector<std::string> resources;
+  std::string proxy;       // The name of its connection. Empty for the default one.
+  std::string definition;  // Its fields as a YAML mapping, with its template's.
+  bool is_patched = false;
+};
+
+// A manifest that has been read and checked. Cheap to copy, and a copy is not patched with it.
 class Manifest {
  public:
   // These throw one `manifest` error that lists every mistake with its line and column.
@@ -27,6 +38,20 @@ class Manifest {
   const std::vector<std::string>& warnings() const;
   // What some runs will refuse.
   std::vector<std::string> obstacles() const;
+
+  std::vector<ConnectorInfo> connectors() const;
+  std::vector<ConnectorInfo> connectors_for(const std::string& resource) const;
+  std::optional<ConnectorInfo> find_connector(const std::string& name_or_hash) const;
+
+  // These change the manifest in memory. One that throws a `manifest` error has changed nothing.
+  //
+  // The text is YAML or JSON: one patch, or a list to apply in order. A patch has `connector`, a
+  // name or a hash, and fields that replace that connector's whole. `path` names it in messages.
+  void patch(const std::string& text, const std::string& path = "patch.yaml");
+  void patch_from(const std::string& path);
+  // The new connector, a mapping as in a manifest, inherits the resources and the connection of
+  // the old one, and its name if it has none.
+  void replace_connector(const std::string& name_or_hash, const std::string& definition);
 
   const ManifestDocument& document() const { return *document_; }
 

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "reknit/connections.h"
 #include "reknit/report.h"
 
 namespace reknit {
@@ -55,6 +56,11 @@ struct RunOptions {
   // A resource, and a file to read in place of its connectors.
   std::vector<std::pair<std::string, std::string>> inputs;
   std::string input_dir;  // Holds a file named after each other resource.
+
+  Connections connections;
+  // If false, a connector with no connection is skipped with a warning, and nothing is pruned.
+  bool strict_registry = true;
+  bool full = false;  // Read from the start, wherever the ledger says that earlier runs ended.
 
   double max_delete_share = 0.25;
   std::optional<std::uint64_t> max_rejects;

@@ -17,6 +17,7 @@ struct Command {
   RunOptions run;
   ExportOptions export_options;
   std::string db_config_path;
+  std::vector<std::string> patch_paths;
 
   std::string report_path;
   std::string output_path;

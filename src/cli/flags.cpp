@@ -35,6 +35,25 @@ void read_input(const std::string& text, RunOptions& run) {
   }
 }
 
+// A URL may have = in its options, but only after its scheme's colon.
+void read_connection(const std::string& text, Connections& connections) {
+  const std::size_t equals = text.find('=');
+  const bool has_proxy = equals < text.find(':');
+  connections.add(has_proxy ? text.substr(0, equals) : "",
+                  {text.substr(has_proxy ? equals + 1 : 0)});
+}
+
+// The parser quotes the words that it cannot place, and a URL among them may hold a password.
+std::string without_urls(std::string message, const std::vector<std::string>& words) {
+  for (const std::string& word : words) {
+    const std::size_t at = message.find(word);
+    if (at == std::string::npos || word.find_first_of(":@") == std::string::npos) continue;
+    message.replace(at, word.size(),
+                    word.starts_with("--") ? word.substr(0, word.find('=')) : "URL");
+  }
+  return message;
+}
+
 class Flags {
  public:
   explicit Flags(Command& command) : command_(command) {
@@ -76,7 +95,7 @@ class Flags {
     const std::vector<std::string> unknown = chosen.front()->remaining();
     const std::string hint = unknown.empty() ? "" : did_you_mean(unknown.front(), known);
     throw Error(
-        ErrorKind::manifest, error.what(),
+        ErrorKind::manifest, without_urls(error.what(), unknown),
         hint.empty() ? "`reknit " + chosen.front()->get_name() + " --help` lists its flags" : hint);
   }
 
@@ -136,6 +155,24 @@ class Flags {
     return command;
   }
 
+  void add_patch_flag(CLI::App& command) {
+    command.add_option("--patch", command_.patch_paths, "Apply these connector patches, in memory")
+        ->allow_extra_args(false)
+        ->type_name("FILE");
+  }
+
+  void add_connection_flags(CLI::App& command) {
+    Connections& connections = command_.run.connections;
+    // Flags take effect in the order in which they are added here, so a URL wins over the file.
+    command.add_option("--connections", "Where connectors connect, by proxy name, in YAML or JSON")
+        ->each([&connections](const std::string& path) { connections.add_from(path); })
+        ->type_name("FILE");
+    command.add_option("--connection", "Where connectors connect; with PROXY=, those that name it")
+        ->each([&connections](const std::string& text) { read_connection(text, connections); })
+        ->take_all()
+        ->type_name("[PROXY=]URL");
+  }
+
   CLI::App& add_run(const std::string& name, Mode mode, const std::string& purpose) {
     CLI::App& command = add_writing(name, purpose);
     RunOptions& run = command_.run;
@@ -149,6 +186,9 @@ class Flags {
     command.add_option("--resource", run.resources, "Run only these resources")
         ->allow_extra_args(false)
         ->type_name("NAME");
+    add_connection_flags(command);
+    add_patch_flag(command);
+    command.add_flag("--full", run.full, "Read from the start, not from where the last run ended");
     command.add_option("--max-delete", "Refuse to remove more of a resource or an edge type [25%]")
         ->each([&run](const std::string& text) { run.max_delete_share = read_share(text); })
         ->type_name("PERCENT");
@@ -200,7 +240,7 @@ class Flags {
   }
 
   void add_reading_commands() {
-    add("check", "Report every mistake in a manifest");
+    add_patch_flag(add("check", "Report every mistake in a manifest"));
 
     CLI::App& lift = add("lift", "Add sync_hash to the owned types of a manifest");
     lift.add_option("--aspect", "What to add")->check(CLI::IsMember({"sync"}))->required();

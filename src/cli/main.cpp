@@ -77,8 +77,9 @@ class Program {
   Exit run() {
     const std::string& name = command_.name;
     if (name == "lift") return lift();
-    const Manifest manifest = name == "ingest" ? Manifest::read(command_.manifest, ".")
-                                               : Manifest::read(command_.manifest);
+    Manifest manifest = name == "ingest" ? Manifest::read(command_.manifest, ".")
+                                         : Manifest::read(command_.manifest);
+    for (const std::string& path : command_.patch_paths) manifest.patch_from(path);
     if (name == "check") return check(manifest);
     if (name == "ingest") {
       command_.options.target = target_of_db_config(command_.db_config_path, manifest.name());

@@ -3,33 +3,33 @@
 #include <cstddef>
 #include <optional>
 #include <string>
+#include <string_view>
+#include <variant>
 #include <vector>
+
+#include "core/file_connector.h"
 
 namespace reknit {
 
-enum class FileFormat { csv, tsv, json_lines, json };
+// What is particular to each kind of connector.
+using ConnectorSpec = std::variant<FileConnector>;
 
-// How to read a file. What is unset is taken from the file's name or content.
-struct FileOptions {
-  std::optional<FileFormat> format;
-  std::string encoding = "UTF-8";
-  std::vector<std::string> null_values;
-  std::optional<char> decimal;
-  std::string records_path;  // JSON: the dotted path of the array of records.
-
-  std::optional<char> delimiter;
-  char quote = '"';
-  std::optional<char> escape;
-  std::vector<std::string> columns;  // For a file with no header.
-  std::optional<std::size_t> skip_rows;
-};
-
-struct FileConnector {
-  std::string name;
-  std::string folder;  // `sub_path`, resolved.
-  std::string regex;   // Searched in each file's name.
-  FileOptions options;
+// Where records come from. It never holds a credential: `proxy` only names a connection.
+struct Connector {
+  std::string name;  // May be empty.
+  std::string hash;  // Of the spec.
+  ConnectorSpec spec;
   std::vector<std::string> resources;
+  std::string proxy;         // Empty for the default connection.
+  std::string definition;    // Its fields as a YAML mapping, which patches start from.
+  std::string written_hash;  // As the manifest has it.
+
+  const std::string& label() const { return name.empty() ? hash : name; }
+  bool is_patched() const { return hash != written_hash; }
+  bool feeds(std::string_view resource) const;
 };
+
+std::optional<std::size_t> index_of_connector(const std::vector<Connector>& connectors,
+                                              std::string_view name_or_hash);
 
 }  // namespace reknit

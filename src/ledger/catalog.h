@@ -20,6 +20,14 @@ inline constexpr std::string_view adopted_resource_name;
 // The resource whose owners are the ids of edges. No manifest can give one this name.
 inline constexpr std::string_view edge_id_resource_name = "\xff edge ids";
 
+// Where the last read of a connector ended, in its source's own words.
+struct SourcePosition {
+  std::string connector;  // Its hash.
+  std::string position;
+
+  bool operator==(const SourcePosition&) const = default;
+};
+
 struct ResourceEntry {
   std::string name;
   std::string owner_signature;
@@ -27,6 +35,7 @@ struct ResourceEntry {
   bool is_replaced = false;  // All that it has goes in this epoch, or has gone.
   bool is_free = false;      // It has gone, and another resource may take its id.
   bool is_unread_since_adoption = false;
+  std::vector<SourcePosition> positions;
 
   bool operator==(const ResourceEntry&) const = default;
 };

@@ -32,9 +32,13 @@ void fields(auto& archive, Schema& schema) {
   archive(schema.vertices, schema.edges);
 }
 
+void fields(auto& archive, SourcePosition& position) {
+  archive(position.connector, position.position);
+}
+
 void fields(auto& archive, ResourceEntry& entry) {
   archive(entry.name, entry.owner_signature, entry.owners, entry.is_replaced, entry.is_free,
-          entry.is_unread_since_adoption);
+          entry.is_unread_since_adoption, entry.positions);
 }
 
 void fields(auto& archive, VertexTotals& totals) {

@@ -188,7 +188,7 @@ void find_obstacles(const Draft& draft, const Problems& problems, ManifestDocume
     }
   }
   std::set<std::string> fed;
-  for (const FileConnector& connector : draft.connectors) {
+  for (const Connector& connector : draft.connectors) {
     fed.insert(connector.resources.begin(), connector.resources.end());
   }
 

@@ -178,7 +178,7 @@ class Server {
 
 std::string target_of_db_config(const std::string& path, const std::string& default_graph) {
   manifest::Problems problems(path);
-  manifest::Settings settings(manifest::read_manifest_text(path, "the db config"), problems);
+  manifest::Settings settings(manifest::read_manifest_text(path, "db config"), problems);
   const std::string type = manifest::read_db_type(settings, problems);
   settings.use_environment(type);
   std::string url = manifest::Server(type == "neo4j", settings, problems).url(default_graph);

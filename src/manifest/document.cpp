@@ -52,6 +52,7 @@ ManifestDocument finish(const Draft& draft, Problems& problems) {
     document.resources.push_back(finish(resource, document.schema));
   }
   document.connectors = draft.connectors;
+  document.source_folder = draft.folder;
   find_obstacles(draft, problems, document);
   find_warnings(draft, problems);
   document.warnings = problems.warnings();
@@ -85,7 +86,7 @@ Draft read_draft(const YamlNode& root, const std::string& path, Problems& proble
   return read_draft_in(folder_of(path), root, path, problems);
 }
 
-std::string read_manifest_text(const std::string& path, const std::string& what) {
+std::string read_manifest_text(const std::string& path, std::string_view what) {
   std::ifstream file(path, std::ios::binary);
   std::string text;
   std::array<char, 1 << 16> block{};
@@ -95,9 +96,10 @@ std::string read_manifest_text(const std::string& path, const std::string& what)
     text.append(block.data(), static_cast<std::size_t>(file.gcount()));
   }
   if (!file && !file.eof()) {
-    throw Error(ErrorKind::manifest,
-                path + ": error: cannot read " + what + ": " + std::strerror(errno),
-                "give the path of a YAML or JSON file");
+    throw Error(
+        ErrorKind::manifest,
+        path + ": error: cannot read the " + std::string(what) + ": " + std::strerror(errno),
+        "give the path of a YAML or JSON file");
   }
   return text;
 }

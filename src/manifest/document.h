@@ -18,7 +18,8 @@ struct ManifestDocument {
   std::string folder;            // Where relative paths start.
   Schema schema;
   std::vector<Resource> resources;
-  std::vector<FileConnector> connectors;
+  std::vector<Connector> connectors;
+  std::string source_folder;  // Where a file connector's `sub_path` starts.
 
   std::vector<std::string> warnings;
 

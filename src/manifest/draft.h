@@ -165,7 +165,7 @@ struct Draft {
   std::string target_namespace;
   std::vector<DraftResource> resources;
   bool has_all_resources = true;
-  std::vector<FileConnector> connectors;
+  std::vector<Connector> connectors;
   std::map<std::string, std::size_t> vertex_owners;  // The resource that `owns` each type.
   std::map<std::size_t, std::size_t> edge_owners;    // And the one that lists each edge type.
 };
@@ -187,6 +187,7 @@ std::vector<const DraftTransform*> writers_of(const std::string& property,
 
 // Reads and checks a manifest, and throws if it has mistakes.
 Draft read_draft(const YamlNode& root, const std::string& path, Problems& problems);
-std::string read_manifest_text(const std::string& path, const std::string& what = "the manifest");
+// `what` names the file's kind in the error, if it cannot be read.
+std::string read_manifest_text(const std::string& path, std::string_view what = "manifest");
 
 }  // namespace reknit::manifest

@@ -48,8 +48,7 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::router_step, "find", not_yet},
     {Place::edge_step, "source_match target_match", not_yet, "remove it", "identity"},
     {Place::edge_step, "on_ambiguous", not_yet, "remove it", "all"},
-    {Place::bindings, "connector_connection conn_proxy connector_templates", not_yet},
-    {Place::connector_kind, "table_name table view path topics base", not_yet, use_files},
+    {Place::connector_kind, "table_name table view path topics", not_yet, use_files},
     {Place::file_connector,
      "schema_name schema filters select_columns base_alias joins database method params headers "
      "timeout verify retries retry_backoff_factor retry_status_forcelist pagination parent "
@@ -164,6 +163,8 @@ std::string_view describe(Place place) {
       return "a file connector";
     case Place::resource_connector:
       return "an entry of 'resource_connector'";
+    case Place::connector_connection:
+      return "an entry of 'connector_connection'";
   }
   return {};
 }

@@ -46,6 +46,7 @@ enum class Place {
   connector_kind,  // The keys that make a connector something other than a file connector.
   file_connector,
   resource_connector,
+  connector_connection,
 };
 
 // As in "a vertex type".

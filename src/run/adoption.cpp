@@ -36,6 +36,7 @@ class Adoption {
     plan_.patches = plan_.adopts = true;
     for (std::size_t index = 0; index < binding.pipelines.size(); ++index) {
       epoch.catalog[plan_.resources[index].id].is_unread_since_adoption = true;
+      epoch.catalog[plan_.resources[index].id].positions.clear();
       learn_ownership(binding.pipelines[index], index);
     }
     if (plan_.resources.size() == binding.pipelines.size()) {

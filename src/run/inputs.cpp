@@ -7,6 +7,7 @@
 #include "cast/pipeline.h"
 #include "core/text.h"
 #include "reknit/error.h"
+#include "run/source_opener.h"
 #include "source/file/file_source.h"
 
 namespace reknit {
@@ -22,6 +23,15 @@ std::vector<std::string> given_files(const RunOptions& run, const std::string& r
     if (name == resource) paths.push_back(path);
   }
   return paths;
+}
+
+// Files that the run names are read as the resource's own would be.
+FileOptions file_options_for(const ManifestDocument& manifest, const Resource& resource) {
+  for (const Connector& connector : manifest.connectors) {
+    const auto* file = std::get_if<FileConnector>(&connector.spec);
+    if (file != nullptr && connector.feeds(resource.name)) return file->options;
+  }
+  return resource.encoding.empty() ? FileOptions() : FileOptions{.encoding = resource.encoding};
 }
 
 void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
@@ -77,28 +87,32 @@ std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, cons
 
 std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOptions& run,
                                const std::vector<std::size_t>& resources, const Warn& warn) {
+  SourceOpener opener(manifest, run, warn);
+  for (const std::size_t index : resources) {
+    const std::string& name = manifest.resources[index].name;
+    if (!run.input_dir.empty() || !given_files(run, name).empty()) continue;
+    for (const Connector& connector : manifest.connectors) {
+      if (connector.feeds(name)) opener.find_connection(connector);
+    }
+  }
+
   std::vector<Input> inputs;
   for (const std::size_t index : resources) {
     const Resource& resource = manifest.resources[index];
-    const MappedFields fields = compile(resource, manifest.resources, manifest.schema)
-                                    .mapped_fields(manifest.schema, run.mode == Mode::upsert);
-    std::vector<const FileConnector*> connectors;
-    for (const FileConnector& connector : manifest.connectors) {
-      if (contains(connector.resources, resource.name)) connectors.push_back(&connector);
-    }
+    const Pipeline pipeline = compile(resource, manifest.resources, manifest.schema);
+    const MappedFields fields = pipeline.mapped_fields(manifest.schema, run.mode == Mode::upsert);
     std::vector<std::string> paths = given_files(run, resource.name);
     if (paths.empty() && !run.input_dir.empty()) {
       paths.push_back(file_named_after(resource.name, run.input_dir));
     }
     if (!paths.empty()) {
-      FileOptions options = connectors.empty() ? FileOptions() : connectors.front()->options;
-      if (connectors.empty() && !resource.encoding.empty()) options.encoding = resource.encoding;
+      const FileOptions options = file_options_for(manifest, resource);
       inputs.push_back({index, open_files(std::move(paths), options, fields, warn)});
       continue;
     }
-    for (const FileConnector* connector : connectors) {
-      inputs.push_back(
-          {index, open_files(matching_files(*connector), connector->options, fields, warn)});
+    for (const Connector& connector : manifest.connectors) {
+      if (!connector.feeds(resource.name)) continue;
+      inputs.push_back({index, opener.open(connector, {resource, pipeline, fields}), &connector});
     }
   }
   return inputs;

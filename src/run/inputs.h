@@ -12,6 +12,7 @@ namespace reknit {
 struct Input {
   std::size_t resource = 0;  // Its place in the manifest, from 0.
   std::unique_ptr<Source> source;
+  const Connector* connector = nullptr;  // Null for files that the run names.
 };
 
 void check_resource_name(const ManifestDocument& manifest, const std::string& name);
@@ -19,7 +20,7 @@ void check_resource_name(const ManifestDocument& manifest, const std::string& na
 // The resources that the run reads. Refuses, before anything is read, a run that cannot work.
 std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, const RunOptions& run);
 
-// In source order.
+// In source order. Refuses a connector that has no connection before it opens any.
 std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOptions& run,
                                const std::vector<std::size_t>& resources, const Warn& warn);
 

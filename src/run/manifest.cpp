@@ -5,9 +5,20 @@
 #include <algorithm>
 
 #include "core/text.h"
+#include "manifest/connector_kind.h"
 #include "manifest/document.h"
+#include "manifest/patch.h"
 
 namespace reknit {
+namespace {
+
+ConnectorInfo info_of(const Connector& connector) {
+  return {connector.name,        connector.hash,  std::string(manifest::kind_of(connector).name),
+          connector.resources,   connector.proxy, connector.definition,
+          connector.is_patched()};
+}
+
+}  // namespace
 
 Manifest::Manifest(ManifestDocument document)
     : document_(std::make_shared<const ManifestDocument>(std::move(document))) {}
@@ -53,6 +64,37 @@ std::vector<std::string> Manifest::obstacles() const {
     for (const ManifestDocument::Obstacle& obstacle : *list) messages.push_back(obstacle.message);
   }
   return messages;
+}
+
+std::vector<ConnectorInfo> Manifest::connectors() const {
+  std::vector<ConnectorInfo> all;
+  for (const Connector& connector : document_->connectors) all.push_back(info_of(connector));
+  return all;
+}
+
+std::vector<ConnectorInfo> Manifest::connectors_for(const std::string& resource) const {
+  std::vector<ConnectorInfo> feeders;
+  for (const Connector& connector : document_->connectors) {
+    if (connector.feeds(resource)) feeders.push_back(info_of(connector));
+  }
+  return feeders;
+}
+
+std::optional<ConnectorInfo> Manifest::find_connector(const std::string& name_or_hash) const {
+  const auto index = index_of_connector(document_->connectors, name_or_hash);
+  return index ? std::optional(info_of(document_->connectors[*index])) : std::nullopt;
+}
+
+void Manifest::patch(const std::string& text, const std::string& path) {
+  *this = Manifest(patched(*document_, text, path));
+}
+
+void Manifest::patch_from(const std::string& path) {
+  *this = Manifest(patched_from(*document_, path));
+}
+
+void Manifest::replace_connector(const std::string& name_or_hash, const std::string& definition) {
+  *this = Manifest(with_connector_replaced(*document_, name_or_hash, definition));
 }
 
 }  // namespace reknit

@@ -5,6 +5,7 @@
 #include "core/archive.h"
 #include "core/hash.h"
 #include "reknit/graph.h"
+#include "run/extent.h"
 #include "run/guards.h"
 #include "run/inputs.h"
 #include "run/reader.h"
@@ -33,10 +34,14 @@ class Run {
     writer.catch_up();
 
     Binding binding = writer.bind();
+    if (!run_.full && !run_.rebuild) hand_back_positions(inputs_, binding);
+    refuse_short_reads(inputs_, manifest_, run_);
     Intake intake(writer.staging().scratch(),
                   planned == nullptr ? Intake::Keeps::files_to_save : Intake::Keeps::lines);
     journal_.begin("read");
     read_or_resume(writer, binding, intake);
+    refuse_short_reads(inputs_, manifest_, run_);
+    take_positions(inputs_, binding);
 
     journal_.begin("compare");
     const EpochPlan plan = plan_for(binding, intake);
@@ -51,6 +56,9 @@ class Run {
     if (planned != nullptr) show_plan(epoch, intake, *planned);
 
     writer.commit(epoch);
+    if (planned == nullptr) {
+      for (const Input& input : inputs_) input.source->confirm();
+    }
     writer.staging().finish();
     return writer.finish();
   }
@@ -126,8 +134,9 @@ class Run {
     const bool means_to_prune = run_.mode == Mode::load || run_.prune;
     for (const std::size_t index : resources_) {
       ResourcePlan& resource = plan.resources[index];
-      resource.is_read_whole = means_to_prune;
-      resource.prunes = means_to_prune && has_every_key(binding.catalog, resource.id, intake);
+      resource.is_read_whole = means_to_prune && is_read_whole(index, binding.catalog[resource.id]);
+      resource.prunes =
+          resource.is_read_whole && has_every_key(binding.catalog, resource.id, intake);
       // An invalid record cannot hold back what was adopted under no owner.
       if (resource.prunes &&
           (resource.ownership == Ownership::exclusive || !has_invalid(resource.id, intake))) {
@@ -150,6 +159,15 @@ class Run {
       }
     }
     return plan;
+  }
+
+  bool is_read_whole(std::size_t resource, const ResourceEntry& entry) {
+    const std::string cause = shortfall_of(inputs_, resource);
+    if (!cause.empty() && entry.owners > 0) {
+      journal_.warn(
+          fmt::format("kept the owners of '{}' that were not seen, since {}", entry.name, cause));
+    }
+    return cause.empty();
   }
 
   static bool has_invalid(ResourceId resource, const Intake& intake) {

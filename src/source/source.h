@@ -26,12 +26,12 @@ class Block {
   // Hands each record to the sink, in order. Called once.
   virtual void parse(RecordSink& sink) = 0;
 
-  std::string origin;               // The file, as users should see it in a position.
+  std::string origin;              // The file or table, as users should see it in a position.
   std::uint64_t source_bytes = 0;  // Its share of Source::size_bytes().
 };
 
 // The records of one connector. Used by one thread at a time. Whatever keeps it from its last
-// record is a `source` error, so a read that ends without one was complete.
+// record is a `source` error, so a read that ends without one reached its end.
 class Source {
  public:
   virtual ~Source() = default;
@@ -45,6 +45,20 @@ class Source {
 
   // A digest of what was read. Known after the last block.
   virtual std::string version() const = 0;
+
+  // Why these are not all of the connector's records, as in "reads a time window"; empty if they
+  // are. Nothing is pruned after such a read. Asked before the first block and after the last.
+  virtual std::string shortfall() const { return {}; }
+
+  // A source that goes on from run to run has an empty stamp, and these three.
+  //
+  // Gives back, before any other call, the last position() that the ledger took for this connector
+  // and resource. Not called if there is none, or if the run must read everything.
+  virtual void resume_from(const std::string& /*position*/) {}
+  // Known after the last block, and committed with the records. Empty keeps the one before.
+  virtual std::string position() const { return {}; }
+  // The records and the position are durable. A run that fails or only plans does not say so.
+  virtual void confirm() {}
 };
 
 using Warn = std::function<void(const std::string& message)>;

@@ -5,7 +5,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/connector.h"
+#include "core/file_connector.h"
 #include "source/file/csv_syntax.h"
 #include "source/file/record_parser.h"
 

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "core/connector.h"
+#include "core/file_connector.h"
 
 namespace reknit {
 

@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/connector.h"
+#include "core/file_connector.h"
 #include "source/file/raw_file.h"
 #include "source/file/record_parser.h"
 #include "source/source.h"

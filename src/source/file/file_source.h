@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "core/connector.h"
+#include "core/file_connector.h"
 #include "source/source.h"
 
 namespace reknit {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <string>
 
-#include "core/connector.h"
+#include "core/file_connector.h"
 #include "source/file/record_parser.h"
 #include "source/file/splitter.h"
 

@@ -241,6 +241,10 @@ TEST(ManifestOwnership, MarksTheRecordsOwnVertex) {
   EXPECT_EQ(parse(keyed("[no, sku]")).resources.at(0).key_fields, (Texts{"no", "sku"}));
 }
 
+const FileConnector& file_of(const Connector& connector) {
+  return std::get<FileConnector>(connector.spec);
+}
+
 TEST(ManifestConnectors, KeepTheirOptions) {
   const auto connectors =
       parse({.resource = "encoding: ISO-8859-1",
@@ -252,9 +256,9 @@ TEST(ManifestConnectors, KeepTheirOptions) {
                resource_connector: [{resource: orders, connector: c})"})
           .connectors;
   ASSERT_EQ(connectors.size(), 2);
-  EXPECT_EQ(connectors[0].regex, R"(\.txt$)");
+  EXPECT_EQ(file_of(connectors[0]).regex, R"(\.txt$)");
   EXPECT_EQ(connectors[0].resources, (Texts{"b", "orders"}));
-  const FileOptions& options = connectors[0].options;
+  const FileOptions& options = file_of(connectors[0]).options;
   EXPECT_EQ(options.format, FileFormat::csv);
   EXPECT_EQ(options.encoding, "ISO-8859-1");
   EXPECT_EQ((std::string{*options.delimiter, options.quote, *options.escape, *options.decimal}),
@@ -262,9 +266,10 @@ TEST(ManifestConnectors, KeepTheirOptions) {
   EXPECT_EQ(options.skip_rows, 2);
   EXPECT_EQ(options.null_values, (Texts{"\\N", "NULL", ""}));
   EXPECT_EQ(options.columns, (Texts{"id", "total"}));
-  EXPECT_EQ(connectors[1].options.encoding, "UTF-16");
-  EXPECT_EQ(connectors[1].options.records_path, "a.b");
-  EXPECT_EQ(parse({.connectors = "{delimiter: tab}"}).connectors.at(0).options.delimiter, '\t');
+  EXPECT_EQ(file_of(connectors[1]).options.encoding, "UTF-16");
+  EXPECT_EQ(file_of(connectors[1]).options.records_path, "a.b");
+  EXPECT_EQ(file_of(parse({.connectors = "{delimiter: tab}"}).connectors.at(0)).options.delimiter,
+            '\t');
 }
 
 TEST(ManifestConnectors, StartAtTheManifestsFolder) {
@@ -276,7 +281,8 @@ TEST(ManifestConnectors, StartAtTheManifestsFolder) {
   };
   for (const Texts& row : cases) {
     const std::string text = Parts{.connectors = "{sub_path: " + row[1] + "}"}.text();
-    EXPECT_EQ(parse_manifest(text, row[0]).connectors.at(0).folder, row[2]) << row[0] << row[1];
+    EXPECT_EQ(file_of(parse_manifest(text, row[0]).connectors.at(0)).folder, row[2])
+        << row[0] << row[1];
   }
 }
 
@@ -462,7 +468,7 @@ TEST(Lift, LeavesATypeThatSharesAListAlone) {
     EXPECT_EQ(outline(schema[*schema.find_vertex("A")]),
               "a:untyped* null:untyped* sync_hash:STRING");
     EXPECT_EQ(outline(schema[*schema.find_vertex("B")]), "a:untyped* null:untyped*");
-    EXPECT_EQ(document.connectors.at(0).options.null_values, (Texts{"NULL", "", "\\N"}));
+    EXPECT_EQ(file_of(document.connectors.at(0)).options.null_values, (Texts{"NULL", "", "\\N"}));
     EXPECT_EQ(lift(lifted), lifted);
   }
 }

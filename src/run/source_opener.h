@@ -1,0 +1,43 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+
+#include "cast/pipeline.h"
+#include "core/connection.h"
+#include "manifest/document.h"
+#include "reknit/options.h"
+#include "source/source.h"
+
+namespace reknit {
+
+// Opens the connectors of one run. Each kind has an overload of open_kind() and needs_of().
+class SourceOpener {
+ public:
+  // What the records are read for.
+  struct Use {
+    const Resource& resource;
+    const Pipeline& pipeline;
+    const MappedFields& fields;
+  };
+
+  SourceOpener(const ManifestDocument& manifest, const RunOptions& run, Warn warn);
+
+  // Comes before open(), and connects to nothing. Throws a `manifest` error if the connector needs
+  // a connection and has none, unless the run would rather skip it.
+  void find_connection(const Connector& connector);
+  std::unique_ptr<Source> open(const Connector& connector, const Use& use);
+
+ private:
+  std::unique_ptr<Source> open_kind(const FileConnector& file, const Connector& connector,
+                                    const Use& use);
+
+  const ManifestDocument& manifest_;
+  const RunOptions& run_;
+  Warn warn_;
+  // For each connector that needs one. Nothing if it is skipped.
+  std::map<const Connector*, std::optional<Connection>> connections_;
+};
+
+}  // namespace reknit
