@@ -5,6 +5,8 @@
 #include <string>
 #include <vector>
 
+#include "reknit/options.h"
+
 namespace reknit {
 
 struct ManifestDocument;
@@ -42,6 +44,9 @@ class Manifest {
   std::vector<ConnectorInfo> connectors() const;
   std::vector<ConnectorInfo> connectors_for(const std::string& resource) const;
   std::optional<ConnectorInfo> find_connector(const std::string& name_or_hash) const;
+  // What the connector reads. For a table that is its SELECT with the values written in, where a
+  // run binds them. Throws a `manifest` error if there is no such connector.
+  std::string build_query(const std::string& name_or_hash, const TimeRange& range = {}) const;
 
   // These change the manifest in memory. One that throws a `manifest` error has changed nothing.
   //

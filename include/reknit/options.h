@@ -46,6 +46,14 @@ enum class Mode {
   upsert,  // Adds and overwrites, and removes nothing.
 };
 
+// Limits the tables of a run to rows from `after` on, and before `before`. Each is in ISO 8601, or
+// empty for no limit.
+struct TimeRange {
+  std::string after;
+  std::string before;
+  std::string column;  // For a table whose `time_filter` names none.
+};
+
 struct RunOptions {
   Mode mode = Mode::load;
   bool prune = false;    // For a sync: also remove the owners that are not read.
@@ -57,6 +65,7 @@ struct RunOptions {
   std::vector<std::pair<std::string, std::string>> inputs;
   std::string input_dir;  // Holds a file named after each other resource.
 
+  TimeRange range;
   Connections connections;
   // If false, a connector with no connection is skipped with a warning, and nothing is pruned.
   bool strict_registry = true;

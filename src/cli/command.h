@@ -31,6 +31,7 @@ struct Command {
   bool retry = false;
   bool show_values = false;
   bool repair = false;
+  bool show_queries = false;
   std::string records_path;
   RejectFilter filter;
 };

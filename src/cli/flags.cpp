@@ -155,7 +155,14 @@ class Flags {
     return command;
   }
 
-  void add_patch_flag(CLI::App& command) {
+  void add_query_flags(CLI::App& command) {
+    TimeRange& range = command_.run.range;
+    command.add_option("--after", range.after, "Read only the rows of tables from this time on")
+        ->type_name("TIME");
+    command.add_option("--before", range.before, "Read only the rows of tables before this time")
+        ->type_name("TIME");
+    command.add_option("--time-column", range.column, "Their column, if no time_filter names one")
+        ->type_name("NAME");
     command.add_option("--patch", command_.patch_paths, "Apply these connector patches, in memory")
         ->allow_extra_args(false)
         ->type_name("FILE");
@@ -187,7 +194,7 @@ class Flags {
         ->allow_extra_args(false)
         ->type_name("NAME");
     add_connection_flags(command);
-    add_patch_flag(command);
+    add_query_flags(command);
     command.add_flag("--full", run.full, "Read from the start, not from where the last run ended");
     command.add_option("--max-delete", "Refuse to remove more of a resource or an edge type [25%]")
         ->each([&run](const std::string& text) { run.max_delete_share = read_share(text); })
@@ -240,7 +247,9 @@ class Flags {
   }
 
   void add_reading_commands() {
-    add_patch_flag(add("check", "Report every mistake in a manifest"));
+    CLI::App& check = add("check", "Report every mistake in a manifest");
+    check.add_flag("--show-queries", command_.show_queries, "Print what each connector will read");
+    add_query_flags(check);
 
     CLI::App& lift = add("lift", "Add sync_hash to the owned types of a manifest");
     lift.add_option("--aspect", "What to add")->check(CLI::IsMember({"sync"}))->required();

@@ -143,14 +143,41 @@ class Program {
       }
     }
     console_.say(fmt::format("{} is valid: {}", command_.manifest, manifest.summary()));
+    const std::string connectors = command_.show_queries ? show_queries(manifest) : "";
     if (command_.json) {
       std::string json;
       JsonObject object(json);
       put_json_value(object.text("name", manifest.name()).field("warnings"), warnings);
+      if (command_.show_queries) object.field("connectors") += "[" + connectors + "]";
       object.close();
       console_.result(json);
     }
     return Exit::done;
+  }
+
+  // With --json it returns the items of a list, and prints nothing.
+  std::string show_queries(const Manifest& manifest) {
+    std::string json;
+    for (const ConnectorInfo& connector : manifest.connectors()) {
+      const std::string query = manifest.build_query(connector.hash, command_.run.range);
+      Value resources{.kind = ValueKind::list};
+      std::string heading = fmt::format("-- {}{}{}", connector.name,
+                                        connector.name.empty() ? "" : " ", connector.hash);
+      for (const std::string& name : connector.resources) {
+        heading += (resources.items.empty() ? ", for " : ", ") + name;
+        resources.items.push_back({.kind = ValueKind::text, .text = name});
+      }
+      if (!command_.json) {
+        console_.result(printable(heading + (connector.is_patched ? " (patched)" : ""), false));
+        console_.result(printable(query, true));
+        continue;
+      }
+      JsonObject object(json.empty() ? json : json += ",");
+      object.text("name", connector.name).text("hash", connector.hash).text("kind", connector.kind);
+      put_json_value(object.field("resources"), resources);
+      object.text("query", query).close();
+    }
+    return json;
   }
 
   Exit dump(const Graph& graph) {

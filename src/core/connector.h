@@ -8,11 +8,12 @@
 #include <vector>
 
 #include "core/file_connector.h"
+#include "core/table_connector.h"
 
 namespace reknit {
 
 // What is particular to each kind of connector.
-using ConnectorSpec = std::variant<FileConnector>;
+using ConnectorSpec = std::variant<FileConnector, TableConnector>;
 
 // Where records come from. It never holds a credential: `proxy` only names a connection.
 struct Connector {

@@ -19,10 +19,18 @@ enum class NodeKind : std::uint8_t {
   row,  // An object of scalars in which no name repeats.
 };
 
+// What a database knows of a value beyond its kind.
+enum class NodeForm : std::uint8_t {
+  plain,
+  time,     // Text from a column of dates or times.
+  decimal,  // A real from an exact number, whose digits are in `text`.
+};
+
 // One value of a record, as its source gave it. A record is an array of nodes in which each list
 // or object is followed by its content. Text is valid UTF-8 and belongs to the source.
 struct Node {
   NodeKind kind = NodeKind::null;
+  NodeForm form = NodeForm::plain;
   std::uint32_t size = 1;  // This node and all below it.
   std::string_view name;   // Its name in the object above.
   std::string_view text;

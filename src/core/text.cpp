@@ -65,6 +65,13 @@ std::string percent_encoded(std::string_view text) {
   return encoded;
 }
 
+bool is_plain_name(std::string_view text) {
+  constexpr std::string_view digits = "0123456789";
+  return !text.empty() && digits.find(text[0]) == std::string_view::npos &&
+         to_lower_ascii(text).find_first_not_of("abcdefghijklmnopqrstuvwxyz_0123456789") ==
+             std::string::npos;
+}
+
 std::string counted(std::uint64_t count, std::string_view noun) {
   return (std::to_string(count) + " ").append(noun).append(count == 1 ? "" : "s");
 }

@@ -14,6 +14,8 @@ std::string_view trim(std::string_view text);
 bool is_plain_in_url(char letter);
 // With %XX for each byte that is not plain.
 std::string percent_encoded(std::string_view text);
+// ASCII letters, digits and underscores, with no digit first.
+bool is_plain_name(std::string_view text);
 
 // As in "1 record" and "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);

@@ -9,7 +9,7 @@ namespace reknit::manifest {
 namespace {
 
 // In the order of ConnectorSpec.
-constexpr std::array kinds = {&file_kind};
+constexpr std::array kinds = {&file_kind, &table_kind};
 static_assert(kinds.size() == std::variant_size_v<ConnectorSpec>);
 
 std::string first_spelling(const std::string& key, const ConnectorKind& kind) {

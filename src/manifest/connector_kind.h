@@ -31,6 +31,7 @@ struct ConnectorKind {
 };
 
 extern const ConnectorKind file_kind;
+extern const ConnectorKind table_kind;
 
 const ConnectorKind& kind_of(const Connector& connector);
 // Null if its keys are those of a kind that is refused, which is then reported.

@@ -36,6 +36,7 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::index, "name type sparse deduplicate exclude_edge_endpoints", ignored},
     {Place::ingestion_model, "edges_on_duplicate", ignored},
     {Place::bindings, "staging_proxy", ignored},
+    {Place::table_connector, "database", ignored},
 
     {Place::vertex_type, "secondary_identities version_key", not_yet},
     {Place::vertex_type, "on_ambiguous", not_yet, "remove it", "all"},
@@ -48,13 +49,13 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::router_step, "find", not_yet},
     {Place::edge_step, "source_match target_match", not_yet, "remove it", "identity"},
     {Place::edge_step, "on_ambiguous", not_yet, "remove it", "all"},
-    {Place::connector_kind, "table_name table view path topics", not_yet, use_files},
+    {Place::connector_kind, "path topics", not_yet, use_files},
     {Place::file_connector,
-     "schema_name schema filters select_columns base_alias joins database method params headers "
+     "method params headers "
      "timeout verify retries retry_backoff_factor retry_status_forcelist pagination parent "
      "watermark group_id auto_offset_reset value_encoding idle_ms max_wait_ms poll_timeout_ms "
      "include_headers",
-     not_yet, "remove it: it is for tables, APIs or Kafka"},
+     not_yet, "remove it: it is for APIs or Kafka"},
 
     {Place::vertex_type, "fields", never, "use 'properties'"},
     {Place::vertex_type, "dbname", never, "use 'vertex_storage_names' in 'db_profile'"},
@@ -71,6 +72,9 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::connector_kind, "kind", never, "write pushed records to files, and read those", "file"},
     {Place::file_connector, "time_filter", never, "choose files by name with 'regex'"},
     {Place::file_connector, "row_annotations", never, "add the fields to the file"},
+    {Place::file_connector, "schema_name schema filters select_columns base_alias joins database",
+     never, "it is for tables: add 'table_name', or remove it"},
+    {Place::table_connector, "row_annotations", never, "add the fields with 'select_columns'"},
 });
 
 const OtherKeys* find_row(Place place, std::string_view key) {
@@ -161,6 +165,16 @@ std::string_view describe(Place place) {
     case Place::connector_kind:
     case Place::file_connector:
       return "a file connector";
+    case Place::table_connector:
+      return "a table connector";
+    case Place::time_filter:
+      return "'time_filter'";
+    case Place::join:
+      return "a join";
+    case Place::view:
+      return "'view'";
+    case Place::select_item:
+      return "an item of 'select'";
     case Place::resource_connector:
       return "an entry of 'resource_connector'";
     case Place::connector_connection:

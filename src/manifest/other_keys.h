@@ -45,6 +45,11 @@ enum class Place {
   bindings,
   connector_kind,  // The keys that make a connector something other than a file connector.
   file_connector,
+  table_connector,
+  time_filter,
+  join,
+  view,
+  select_item,
   resource_connector,
   connector_connection,
 };

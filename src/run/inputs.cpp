@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "cast/pipeline.h"
 #include "core/text.h"
@@ -34,6 +35,36 @@ FileOptions file_options_for(const ManifestDocument& manifest, const Resource& r
   return resource.encoding.empty() ? FileOptions() : FileOptions{.encoding = resource.encoding};
 }
 
+void warn_of_windows(const std::vector<Input>& inputs, const ManifestDocument& manifest,
+                     const RunOptions& run, const Warn& warn) {
+  bool takes_range = false;
+  std::set<std::size_t> shared;
+  for (const Input& input : inputs) {
+    const auto* table =
+        input.connector == nullptr ? nullptr : std::get_if<TableConnector>(&input.connector->spec);
+    if (table == nullptr) continue;
+    const tables::Window window = tables::window_of(*table, run.range);
+    takes_range = takes_range || !window.of_run.empty();
+    const auto siblings = std::count_if(inputs.begin(), inputs.end(), [&](const Input& other) {
+      return other.resource == input.resource;
+    });
+    if (siblings > 1 && (!window.is_open() || table->time.has_cursor))
+      shared.insert(input.resource);
+  }
+  if (!takes_range && !(run.range.after + run.range.before).empty()) {
+    warn(
+        "--after and --before limit nothing, since no table of this run names a column for them; "
+        "add `time_filter: {column: NAME}`, or pass --time-column NAME");
+  }
+  if (run.mode == Mode::upsert) return;
+  for (const std::size_t index : shared) {
+    warn(
+        fmt::format("'{}' has a window and several connectors, so an owner that has records in "
+                    "more than one of them keeps only those that this run reads",
+                    manifest.resources[index].name));
+  }
+}
+
 void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
   for (const std::string& name : run.resources) check_resource_name(manifest, name);
   for (const auto& input : run.inputs) check_resource_name(manifest, input.first);
@@ -46,6 +77,7 @@ void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
     throw Error(ErrorKind::manifest,
                 "only a load can rebuild, and only a sync can prune or recheck");
   }
+  tables::check_range(run.range);
   if (run.rebuild && !run.resources.empty()) {
     throw Error(ErrorKind::manifest,
                 "--rebuild reads every resource, so it cannot take --resource");
@@ -115,6 +147,7 @@ std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOption
       inputs.push_back({index, opener.open(connector, {resource, pipeline, fields}), &connector});
     }
   }
+  warn_of_windows(inputs, manifest, run, warn);
   return inputs;
 }
 

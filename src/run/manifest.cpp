@@ -8,6 +8,8 @@
 #include "manifest/connector_kind.h"
 #include "manifest/document.h"
 #include "manifest/patch.h"
+#include "reknit/error.h"
+#include "run/source_opener.h"
 
 namespace reknit {
 namespace {
@@ -83,6 +85,16 @@ std::vector<ConnectorInfo> Manifest::connectors_for(const std::string& resource)
 std::optional<ConnectorInfo> Manifest::find_connector(const std::string& name_or_hash) const {
   const auto index = index_of_connector(document_->connectors, name_or_hash);
   return index ? std::optional(info_of(document_->connectors[*index])) : std::nullopt;
+}
+
+std::string Manifest::build_query(const std::string& name_or_hash, const TimeRange& range) const {
+  const auto index = index_of_connector(document_->connectors, name_or_hash);
+  if (!index) {
+    throw Error(ErrorKind::manifest,
+                fmt::format("the manifest has no connector '{}'", name_or_hash),
+                "name it by its name or its hash; a patch changes the hash");
+  }
+  return query_of(document_->connectors[*index], range);
 }
 
 void Manifest::patch(const std::string& text, const std::string& path) {

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <mutex>
 #include <optional>
 #include <utility>
@@ -26,6 +27,10 @@ class Dispatcher {
   Dispatcher(std::vector<Input>& inputs, const Binding& binding, Intake& intake, Journal& journal)
       : inputs_(inputs), binding_(binding), intake_(intake), journal_(journal) {
     for (const Input& input : inputs) total_bytes_ += input.source->size_bytes();
+    const auto is_unsized = [](const Input& input) {
+      return input.source->size_bytes() == 0 && input.source->stamp().empty();
+    };
+    if (std::any_of(inputs.begin(), inputs.end(), is_unsized)) total_bytes_ = 0;
   }
 
   std::optional<Job> next() {

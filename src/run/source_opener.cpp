@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "reknit/error.h"
 #include "reknit/manifest.h"
 #include "source/file/file_source.h"
@@ -12,6 +14,36 @@ namespace {
 // Null for a kind that connects to nothing.
 const ConnectionKind* needs_of(const FileConnector& /*file*/) {
   return nullptr;
+}
+
+const ConnectionKind* needs_of(const TableConnector& /*table*/) {
+  return &tables::database_connections;
+}
+
+std::string query_for(const FileConnector& file, const TimeRange& /*range*/) {
+  return fmt::format("-- the files in {}{}", file.folder,
+                     file.regex.empty() ? "" : " whose names match " + file.regex);
+}
+
+std::string query_for(const TableConnector& table, const TimeRange& range) {
+  return tables::shown_query(table, range);
+}
+
+// The top-level fields that tell a record's owner.
+std::vector<std::string> owner_fields_of(const Pipeline& pipeline, const Schema& schema) {
+  std::vector<std::string> names;
+  names.reserve(pipeline.owner_fields.size());
+  for (const TypedField& key : pipeline.owner_fields) names.push_back(key.field.name());
+  for (const VertexProgram& vertex : pipeline.root.vertices) {
+    for (const Feed& feed : vertex.feeds) {
+      if (vertex.gives_owner_key && schema[vertex.type].is_key(feed.property)) {
+        names.push_back(feed.field.name());
+      }
+    }
+  }
+  // A key that is nested or made is in no such field.
+  if (names.empty() && pipeline.owner_type) names.emplace_back();
+  return names;
 }
 
 class SkippedSource final : public Source {
@@ -30,6 +62,10 @@ void Connections::bind(const Manifest& manifest, const std::optional<std::string
   for (const Connector& connector : manifest.document().connectors) {
     (*bound_)[connector.hash] = proxy.value_or(connector.proxy);
   }
+}
+
+std::string query_of(const Connector& connector, const TimeRange& range) {
+  return std::visit([&](const auto& spec) { return query_for(spec, range); }, connector.spec);
 }
 
 SourceOpener::SourceOpener(const ManifestDocument& manifest, const RunOptions& run, Warn warn)
@@ -71,6 +107,21 @@ std::unique_ptr<Source> SourceOpener::open(const Connector& connector, const Use
 std::unique_ptr<Source> SourceOpener::open_kind(const FileConnector& file,
                                                 const Connector& /*connector*/, const Use& use) {
   return open_files(matching_files(file), file.options, use.fields, warn_);
+}
+
+std::unique_ptr<Source> SourceOpener::open_kind(const TableConnector& table,
+                                                const Connector& connector, const Use& use) {
+  const Schema& schema = manifest_.schema;
+  // Of two edges with one id the first stays, whoever owns them.
+  const bool has_edge_ids = std::any_of(schema.edges.begin(), schema.edges.end(),
+                                        [](const EdgeType& edge) { return edge.id.has_value(); });
+  return databases_.open(table, connections_.at(&connector).value(),
+                         {.fields = use.fields,
+                          .owner_fields = owner_fields_of(use.pipeline, schema),
+                          .replaces_owners = run_.mode != Mode::upsert,
+                          .needs_order = has_edge_ids,
+                          .range = run_.range,
+                          .warn = warn_});
 }
 
 }  // namespace reknit

@@ -9,10 +9,15 @@
 #include "manifest/document.h"
 #include "reknit/options.h"
 #include "source/source.h"
+#include "source/table/table_source.h"
 
 namespace reknit {
 
-// Opens the connectors of one run. Each kind has an overload of open_kind() and needs_of().
+// What the connector reads, for people to see.
+std::string query_of(const Connector& connector, const TimeRange& range);
+
+// Opens the connectors of one run. Each kind has an overload of open_kind(), needs_of() and
+// query_for().
 class SourceOpener {
  public:
   // What the records are read for.
@@ -32,12 +37,15 @@ class SourceOpener {
  private:
   std::unique_ptr<Source> open_kind(const FileConnector& file, const Connector& connector,
                                     const Use& use);
+  std::unique_ptr<Source> open_kind(const TableConnector& table, const Connector& connector,
+                                    const Use& use);
 
   const ManifestDocument& manifest_;
   const RunOptions& run_;
   Warn warn_;
   // For each connector that needs one. Nothing if it is skipped.
   std::map<const Connector*, std::optional<Connection>> connections_;
+  tables::Databases databases_;
 };
 
 }  // namespace reknit

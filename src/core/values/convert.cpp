@@ -91,6 +91,7 @@ Flaw integer_of(const Node& node, char decimal, std::int64_t& value) {
       value = node.integer;
       return {};
     case NodeKind::real:
+      if (node.form == NodeForm::decimal) return read_integer(node.text, '.', value);
       if (!is_whole(node.real)) return "not a whole number; declare it DOUBLE to keep fractions";
       if (std::abs(node.real) >= inexact_from) return inexact;
       value = static_cast<std::int64_t>(node.real);
@@ -178,7 +179,7 @@ void put_digits(std::string& out, std::int64_t value) {
 }
 
 Conversion as_text(const Node& node, std::string& out) {
-  if (node.kind == NodeKind::text) {
+  if (node.kind == NodeKind::text || node.form == NodeForm::decimal) {
     put_text(out, node.text);
   } else if (node.kind == NodeKind::integer) {
     put_digits(out, node.integer);
@@ -239,7 +240,7 @@ Conversion as_given(const Node& node, const Property& property, std::string& out
     case NodeKind::list:
       return as_items(node.first_child(), node.next(), PropertyType::untyped, property, 0, out);
     default:
-      return as_text(node, out);
+      return node.form == NodeForm::time ? as_time(node, out) : as_text(node, out);
   }
 }
 
@@ -296,9 +297,13 @@ Conversion convert_value(const Node& node, const Property& property, char decima
 Conversion convert_key(const Node& node, const Property& property, char decimal, std::string& out) {
   if (node.kind == NodeKind::text && node.text.empty()) return missing;
   const bool is_untyped = property.type == PropertyType::untyped;
+  const bool is_text = property.type == PropertyType::text;
+  if ((is_untyped && node.form == NodeForm::time) || (is_text && node.form == NodeForm::decimal)) {
+    return as_text(node, out);
+  }
   if (node.kind == NodeKind::real && std::isfinite(node.real) && is_whole(node.real)) {
     if (is_untyped) return as_integer(node, true, decimal, out);
-    if (property.type == PropertyType::text && std::abs(node.real) >= inexact_from) {
+    if (is_text && std::abs(node.real) >= inexact_from) {
       return invalid(inexact);
     }
   }

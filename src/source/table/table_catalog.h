@@ -1,0 +1,39 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "source/table/database.h"
+
+// What a database says of its own tables. Call take_snapshot() first.
+namespace reknit::tables {
+
+struct CatalogColumn : Column {
+  std::string declared_type;  // In the database's words, as in "numeric(10,2)".
+  bool is_nullable = true;
+};
+
+struct ForeignKey {
+  std::vector<std::string> columns;
+  TableName table;
+  std::vector<std::string> referenced;  // One for each of `columns`.
+};
+
+struct TableKeys {
+  std::vector<std::string> primary;  // Empty if it has none.
+  std::vector<ForeignKey> foreign;
+};
+
+struct CatalogTable {
+  TableName name;
+  bool is_view = false;
+  std::vector<CatalogColumn> columns;
+  TableKeys keys;
+};
+
+// None for a view, or for a table that does not exist.
+TableKeys read_keys(Database& database, const TableName& table);
+// The tables and views of a schema that the user may read, by name. Partitions are left out.
+std::vector<CatalogTable> read_catalog(Database& database, const std::string& schema);
+
+}  // namespace reknit::tables
