@@ -14,7 +14,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench import peer, scholar
+from bench import peer, scholar, table
 from bench.cases import CASES, FIRST_LOAD, FLOOR, PEER_GOAL
 from bench.server_targets import ServerTarget, start_falkordb
 from bench.targets import TARGETS, Target
@@ -110,20 +110,21 @@ def verdict(goal: str, is_met: bool) -> str:
     return f"{goal}, {'met' if is_met else 'MISSED'}"
 
 
+def timing(name: str, seconds: list[float]) -> str:
+    spread = f"{min(seconds):.2f}-{max(seconds):.2f}"
+    return f"{name:<16}{statistics.median(seconds):>8.2f} s {spread:>13}"
+
+
 def print_table(target_name: str, results: Results) -> None:
     seconds = results.seconds
     medians = {name: statistics.median(times) for name, times in seconds.items()}
 
-    def timing(name: str) -> str:
-        spread = f"{min(seconds[name]):.2f}-{max(seconds[name]):.2f}"
-        return f"{name:<16}{medians[name]:>8.2f} s {spread:>13}"
-
     def compare(name: str, baseline: str) -> tuple[float, str]:
         ratio = medians[name] / medians[baseline]
-        return ratio, f"{timing(name)}   {f'{ratio:.2f} x {baseline}':<20}"
+        return ratio, f"{timing(name, seconds[name])}   {f'{ratio:.2f} x {baseline}':<20}"
 
     print(f"\n{target_name:<16}{'median':>10} {'range':>13}   {'ratio':<20}goal")
-    print(timing(FLOOR))
+    print(timing(FLOOR, seconds[FLOOR]))
     for case in CASES:
         ratio, line = compare(case.name, case.baseline)
         goal = case.goals.get(target_name)
@@ -143,41 +144,66 @@ def positive(text: str) -> int:
     return int(text)
 
 
+def time_targets(options: argparse.Namespace, names: list[str], folder: Path) -> None:
+    manifest = folder / "scholar.yaml"
+    reknit("lift", scholar.MANIFEST, "--aspect", "sync", "-o", manifest)
+    versions = {
+        revise_every: make_version(folder, options.works, revise_every)
+        for revise_every in {case.revise_every for case in CASES}
+    }
+    first = versions[0]
+    print(
+        f"{options.works:,} works, {first.path.stat().st_size / 1e6:.1f} MB, "
+        f"{sum(map(len, first.graph.vertices.values())):,} vertices, "
+        f"{sum(map(len, first.graph.edges.values())):,} edges; "
+        f"{options.repeats} repeats on {os.cpu_count()} cores",
+        flush=True,
+    )
+    for target_name in names:
+        results = Results()
+        try:
+            for _ in range(options.repeats):
+                time_round(target_name, manifest, versions, results)
+        except Unavailable as reason:
+            print(f"\n{target_name} is left out. {reason}")
+            continue
+        if target_name == "falkordb" and not options.no_peer:
+            results.seconds[peer.NAME].append(time_peer(first))  # Once: it takes minutes.
+        print_table(target_name, results)
+
+
+def time_table(options: argparse.Namespace, folder: Path) -> None:
+    seconds: dict[str, list[float]] = defaultdict(list)
+    try:
+        for name, elapsed in table.time_rounds(options.rows, options.repeats, folder, reknit):
+            seconds[name].append(elapsed)
+    except Unavailable as reason:
+        print(f"\n{table.NAME} is left out. {reason}")
+        return
+    print(f"\n{table.NAME} as a source, {options.rows:,} rows")
+    for name, times in seconds.items():
+        print(timing(name, times))
+    ratio = statistics.median(seconds[table.SYNC]) / statistics.median(seconds[table.COPY])
+    print(f"{ratio:.2f} x {table.COPY}; {verdict(f'<= {table.GOAL}', ratio <= table.GOAL)}")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--works", type=positive, default=100_000, help="default: %(default)s")
     parser.add_argument("--repeats", type=positive, default=3, help="default: %(default)s")
     parser.add_argument("--target", action="append", choices=TARGETS, help="default: all")
     parser.add_argument("--no-peer", action="store_true", help=f"leave out {peer.NAME}")
+    parser.add_argument("--source", action="append", choices=[table.NAME], help="default: all")
+    parser.add_argument("--rows", type=positive, default=1_000_000, help="default: %(default)s")
     options = parser.parse_args()
 
+    # With either flag, only what it names.
+    is_all = not options.target and not options.source
     with tempfile.TemporaryDirectory(prefix="reknit-bench-") as scratch:
-        folder = Path(scratch)
-        manifest = folder / "scholar.yaml"
-        reknit("lift", scholar.MANIFEST, "--aspect", "sync", "-o", manifest)
-        versions = {
-            revise_every: make_version(folder, options.works, revise_every)
-            for revise_every in {case.revise_every for case in CASES}
-        }
-        first = versions[0]
-        print(
-            f"{options.works:,} works, {first.path.stat().st_size / 1e6:.1f} MB, "
-            f"{sum(map(len, first.graph.vertices.values())):,} vertices, "
-            f"{sum(map(len, first.graph.edges.values())):,} edges; "
-            f"{options.repeats} repeats on {os.cpu_count()} cores",
-            flush=True,
-        )
-        for target_name in options.target or TARGETS:
-            results = Results()
-            try:
-                for _ in range(options.repeats):
-                    time_round(target_name, manifest, versions, results)
-            except Unavailable as reason:
-                print(f"\n{target_name} is left out. {reason}")
-                continue
-            if target_name == "falkordb" and not options.no_peer:
-                results.seconds[peer.NAME].append(time_peer(first))  # Once: it takes minutes.
-            print_table(target_name, results)
+        if options.target or is_all:
+            time_targets(options, options.target or list(TARGETS), Path(scratch))
+        if options.source or is_all:
+            time_table(options, Path(scratch))
 
 
 if __name__ == "__main__":

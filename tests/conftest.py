@@ -6,12 +6,14 @@ import pytest
 
 pytest.register_assert_rewrite("harness")
 
+from harness.databases import MariaDatabase, PostgresDatabase, SqliteFile, Tables  # noqa: E402
 from harness.program import ROOT, Project  # noqa: E402
 from harness.server_targets import FalkorDbGraph, Neo4jGraph  # noqa: E402
 from harness.targets import Sqlite  # noqa: E402
-from servers import FalkorDB, Neo4j, Unavailable  # noqa: E402
+from servers import FalkorDB, MariaDB, Neo4j, PostgreSQL, Unavailable  # noqa: E402
 
 TARGETS = ("sqlite", "falkordb", "neo4j")
+DATABASES = ("sqlite", "postgresql", "mariadb")
 # It holds what a URL must escape.
 PASSWORD = "p@ss:w/rd%1"
 
@@ -25,7 +27,21 @@ def pytest_addoption(parser):
     )
 
 
+def parametrize_databases(metafunc):
+    """One worker runs all the tests of a source server, so that each starts once."""
+    only = metafunc.definition.get_closest_marker("databases")
+    cases = [
+        pytest.param(name, marks=[pytest.mark.server, pytest.mark.xdist_group(name)])
+        if name != "sqlite"
+        else name
+        for name in (only.args if only else DATABASES)
+    ]
+    metafunc.parametrize("database", cases, indirect=True)
+
+
 def pytest_generate_tests(metafunc):
+    if "database" in metafunc.fixturenames:
+        parametrize_databases(metafunc)
     if "target" not in metafunc.fixturenames:
         return
     # Neo4j has one database and is slow to start and warm up, so one worker runs all its tests.
@@ -128,3 +144,36 @@ def make_server():
     yield make
     for server in made:
         server.stop()
+
+
+@pytest.fixture(scope="session")
+def postgresql_server():
+    # None of these may show in what Reknit reads.
+    settings = {"timezone": "EET-2", "datestyle": "German", "extra_float_digits": "0"}
+    with available(PostgreSQL, password=PASSWORD, settings=settings) as server:
+        yield server
+
+
+@pytest.fixture(scope="session")
+def mariadb_server():
+    settings = {"default-time-zone": "+02:00", "transaction-isolation": "READ-COMMITTED"}
+    with available(MariaDB, password=PASSWORD, tls=True, settings=settings) as server:
+        yield server
+
+
+@pytest.fixture
+def database(request, tmp_path):
+    """An empty source database, once for each kind, or for those in the mark `databases`."""
+    if request.param == "sqlite":
+        made = SqliteFile(tmp_path)
+    else:
+        kind = PostgresDatabase if request.param == "postgresql" else MariaDatabase
+        made = kind(request.getfixturevalue(f"{request.param}_server"))
+    yield made
+    made.close()
+
+
+@pytest.fixture
+def tables(database, tmp_path):
+    """An empty folder whose runs read `database` into a SQLite graph."""
+    return Tables(tmp_path / "tables", database)

@@ -34,3 +34,28 @@ def test_a_small_run_passes_its_own_checks(target):
     assert done.returncode == 0, done.stderr
     for case in ("floor", "first load", "unchanged sync", "1% changed"):
         assert f"\n{case}" in done.stdout
+
+
+@pytest.mark.databases("postgresql")
+@pytest.mark.usefixtures("database")
+def test_a_small_table_passes_its_own_checks():
+    done = subprocess.run(
+        [
+            sys.executable,
+            "-m",
+            "bench",
+            "--source",
+            "postgresql",
+            "--rows",
+            "300",
+            "--repeats",
+            "1",
+        ],
+        cwd=ROOT,
+        env=environment(REKNIT_PROGRAM=str(PROGRAM)),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert done.returncode == 0, done.stderr
+    assert "\nunchanged sync" in done.stdout

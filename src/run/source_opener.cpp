@@ -120,6 +120,8 @@ std::unique_ptr<Source> SourceOpener::open_kind(const TableConnector& table,
                           .owner_fields = owner_fields_of(use.pipeline, schema),
                           .replaces_owners = run_.mode != Mode::upsert,
                           .needs_order = has_edge_ids,
+                          .hides_keys = !use.pipeline.sensitive_fields.empty(),
+                          .mapping = use.resource.fingerprint,
                           .range = run_.range,
                           .warn = warn_});
 }

@@ -114,8 +114,8 @@ class Project:
             self.target.before_run(self.folder / self.manifest)
         return [*arguments, "--json"] if command in WRITERS else arguments
 
-    def run(self, command, *flags, code=0):
-        result = reknit(*self._arguments(command, flags), cwd=self.folder, code=code)
+    def run(self, command, *flags, code=0, **variables):
+        result = reknit(*self._arguments(command, flags), cwd=self.folder, code=code, **variables)
         if command in WRITERS and code in (0, 3):
             result.report = json.loads(result.stdout)
             check_accounts(result.report)

@@ -13,5 +13,15 @@ from .downloads import Unavailable
 from .falkordb_server import FalkorDB
 from .neo4j_server import Neo4j
 from .server import HOST, Server, free_port
+from .sql_servers import MariaDB, PostgreSQL
 
-__all__ = ["HOST", "FalkorDB", "Neo4j", "Server", "Unavailable", "free_port"]
+__all__ = [
+    "HOST",
+    "FalkorDB",
+    "MariaDB",
+    "Neo4j",
+    "PostgreSQL",
+    "Server",
+    "Unavailable",
+    "free_port",
+]

@@ -84,7 +84,8 @@ class Proxy:
         self.data_statements = 0  # All but those that read the checkpoint.
         self.cuts = 0
         self._listener = socket.create_server((HOST, 0))
-        self.url = server.url(port=self._listener.getsockname()[1])
+        self.port: int = self._listener.getsockname()[1]
+        self.url = server.url(port=self.port)
         self._late: tuple[socket.socket, bytes] | None = None
         self._failure: Exception | None = None
         self._thread = threading.Thread(target=self._serve, daemon=True)
@@ -166,3 +167,30 @@ class Proxy:
             with server:
                 server.sendall(request)
                 server.recv(1 << 20)
+
+
+class ReplyProxy(Proxy):
+    """For any protocol: cuts once, when the server has sent `after_bytes` on one connection.
+
+    With `goes_on` it only calls `on_cut` there, while the client waits for the rest.
+    """
+
+    def __init__(self, server: Server, after_bytes: int, goes_on: bool = False) -> None:
+        super().__init__(server)
+        self._after_bytes = after_bytes
+        self._goes_on = goes_on
+
+    def _relay(self, client: socket.socket, server: socket.socket) -> None:
+        left = self._after_bytes
+        while True:
+            for end in select.select([client, server], [], [])[0]:
+                part = end.recv(left if end is server and left > 0 else 1 << 20)
+                if not part:
+                    return
+                (client if end is server else server).sendall(part)
+                left -= len(part) if end is server else 0
+            if left == 0 and self.cuts == 0:
+                self.cuts += 1
+                self.on_cut()
+                if not self._goes_on:
+                    return

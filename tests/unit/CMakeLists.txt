@@ -2,7 +2,7 @@ find_package(GTest REQUIRED)
 find_library(RAPIDCHECK rapidcheck REQUIRED)
 
 add_custom_target(unit_tests)
-foreach(name core manifest source cast ledger target)
+foreach(name core manifest source cast ledger target run)
   file(GLOB sources CONFIGURE_DEPENDS ${name}/*.cpp)
   if(NOT sources)
     continue()

@@ -16,7 +16,7 @@ struct TemporaryFolder {
     std::filesystem::remove_all(path, ignored);
   }
 
-  const std::string path = testing::TempDir() + "reknit-" + random_id();
+  const std::string path = ::testing::TempDir() + "reknit-" + random_id();
 };
 
 }  // namespace reknit

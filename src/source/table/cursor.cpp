@@ -22,10 +22,10 @@ std::optional<std::int64_t> read_count(const std::string& text) {
 // The window starts at the stamp itself, since another row with that stamp may have come since.
 // A row with no stamp could be new, so it is always read.
 std::optional<Bound> TimeCursor::bound_from(const std::string& position) const {
-  std::string database;
+  std::string scope;
   std::string stamp;
-  Unpacker{position}(database, stamp);
-  if (database != database_) return std::nullopt;
+  Unpacker{position}(scope, stamp);
+  if (scope != scope_) return std::nullopt;
   const TimeFilter& filter = table_.time;
   std::optional<Bound> bound;
   if (const std::optional<std::int64_t> count = read_count(stamp)) {
@@ -65,7 +65,7 @@ std::string TimeCursor::position_now(Database& database) const {
     window.of_run.push_back(bound_at(table_.time.column, "<=", now));
     stamp = latest(database, window);
   }
-  return pack(database_, stamp);
+  return pack(scope_, stamp);
 }
 
 std::string TimeCursor::latest(Database& database, const Window& window) const {

@@ -12,10 +12,11 @@ namespace reknit::tables {
 // run's snapshot held, in the column's own time.
 class TimeCursor {
  public:
-  TimeCursor(const TableConnector& table, std::string database)
-      : table_(table), database_(std::move(database)) {}
+  // A position holds only within one `scope`: one database, read under one mapping.
+  TimeCursor(const TableConnector& table, std::string scope)
+      : table_(table), scope_(std::move(scope)) {}
 
-  // Nothing if all must be read, as when the position is one in another database.
+  // Nothing if all must be read.
   std::optional<Bound> bound_from(const std::string& position) const;
   std::string position_now(Database& database) const;
 
@@ -25,7 +26,7 @@ class TimeCursor {
   [[noreturn]] void refuse(std::string_view problem, const std::string& hint) const;
 
   const TableConnector& table_;
-  std::string database_;
+  std::string scope_;
 };
 
 }  // namespace reknit::tables

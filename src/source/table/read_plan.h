@@ -18,6 +18,7 @@ struct TableUse {
   bool replaces_owners = true;  // So an owner must be read whole or not at all.
   bool needs_order = false;     // Even between rows of different owners.
   bool hides_keys = false;      // No position may show one.
+  std::uint64_t mapping = 0;    // The resource's fingerprint.
   TimeRange range;
   Warn warn;
 };

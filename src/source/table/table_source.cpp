@@ -88,7 +88,7 @@ class TableSource final : public Source {
         use_(std::move(use)),
         window_(window_of(table, use_.range)),
         moves_cursor_(table.time.has_cursor && window_.of_run.empty()),
-        cursor_(table, database_identity(connection)),
+        cursor_(table, pack(database_identity(connection), use_.mapping)),
         snapshot_(std::move(snapshot)) {
     snapshot_->enrol(table, [this](Database& database) { prepare(database); });
   }
