@@ -12,8 +12,8 @@ add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package fmt hiredis libmariadb libpq libutf8proc libxxhash libzstd openssl re2 rocksdb
-                sqlite3 yaml-cpp zlib)
+foreach(package fmt hiredis libcurl libmariadb libpq libutf8proc libxxhash libzstd openssl rdkafka
+                re2 rocksdb sqlite3 yaml-cpp zlib)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_package(simdjson REQUIRED)
@@ -32,7 +32,8 @@ reknit_folder(core PkgConfig::fmt PkgConfig::libutf8proc PkgConfig::libxxhash Pk
               Threads::Threads)
 reknit_folder(manifest reknit_core PkgConfig::yaml-cpp PkgConfig::re2)
 reknit_folder(source reknit_core simdjson::simdjson PkgConfig::re2 PkgConfig::zlib PkgConfig::libzstd
-              PkgConfig::libpq PkgConfig::libmariadb PkgConfig::sqlite3)
+              PkgConfig::libpq PkgConfig::libmariadb PkgConfig::sqlite3 PkgConfig::libcurl
+              PkgConfig::rdkafka)
 reknit_folder(cast reknit_core PkgConfig::openssl)
 reknit_folder(ledger reknit_core PkgConfig::rocksdb)
 reknit_folder(target reknit_core PkgConfig::sqlite3 simdjson::simdjson PkgConfig::hiredis

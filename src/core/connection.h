@@ -25,6 +25,10 @@ class Connection {
 
   // Empty if the address is in the kind's `address_setting`.
   const std::string& url() const { return config_.url; }
+  // The same with this URL, which the `address_setting` gave.
+  Connection at(std::string address) const {
+    return {proxy_, {std::move(address), config_.settings}};
+  }
   // As given, or else from the environment. Empty if neither has it.
   std::string setting(const std::string& key) const;
   // As in "MY_DB_PASSWORD".

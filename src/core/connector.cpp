@@ -1,6 +1,7 @@
 #include "core/connector.h"
 
 #include <algorithm>
+#include <cctype>
 
 namespace reknit {
 
@@ -16,6 +17,23 @@ std::optional<std::size_t> index_of_connector(const std::vector<Connector>& conn
     if (connector.name == name_or_hash || connector.hash == name_or_hash) return index;
   }
   return std::nullopt;
+}
+
+const Connector* parent_of(const Connector& connector, const std::vector<Connector>& connectors) {
+  const auto* api = std::get_if<ApiConnector>(&connector.spec);
+  if (api == nullptr || !api->parent) return nullptr;
+  const auto index = index_of_connector(connectors, api->parent->connector);
+  return index ? &connectors[*index] : nullptr;
+}
+
+bool is_fit_header(std::string_view name, std::string_view value) {
+  const auto is_of_name = [](unsigned char byte) {
+    return std::isalnum(byte) != 0 ||
+           std::string_view("!#$%&'*+-.^_`|~").find(static_cast<char>(byte)) != std::string::npos;
+  };
+  const auto is_control = [](unsigned char byte) { return byte != '\t' && std::iscntrl(byte); };
+  return !name.empty() && std::all_of(name.begin(), name.end(), is_of_name) &&
+         std::none_of(value.begin(), value.end(), is_control);
 }
 
 }  // namespace reknit

@@ -7,13 +7,15 @@
 #include <variant>
 #include <vector>
 
+#include "core/api_connector.h"
 #include "core/file_connector.h"
+#include "core/kafka_connector.h"
 #include "core/table_connector.h"
 
 namespace reknit {
 
 // What is particular to each kind of connector.
-using ConnectorSpec = std::variant<FileConnector, TableConnector>;
+using ConnectorSpec = std::variant<FileConnector, TableConnector, ApiConnector, KafkaConnector>;
 
 // Where records come from. It never holds a credential: `proxy` only names a connection.
 struct Connector {
@@ -32,5 +34,7 @@ struct Connector {
 
 std::optional<std::size_t> index_of_connector(const std::vector<Connector>& connectors,
                                               std::string_view name_or_hash);
+// The connector for each of whose records this one makes its requests. Null if there is none.
+const Connector* parent_of(const Connector& connector, const std::vector<Connector>& connectors);
 
 }  // namespace reknit

@@ -16,6 +16,14 @@ inline constexpr std::size_t claim_bytes_per_record = std::size_t{256} << 20;
 inline constexpr std::size_t header_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t header_lines = 100;  // Blank ones and `skip_rows` do not count.
 
+// Of an API.
+inline constexpr std::size_t reply_bytes = record_bytes;  // Counted as it is unpacked.
+inline constexpr std::size_t reply_header_bytes = std::size_t{256} << 10;
+inline constexpr std::size_t redirects = 10;
+inline constexpr std::size_t retry_wait_seconds = 300;
+inline constexpr std::size_t pages = 1'000'000;
+inline constexpr std::size_t empty_pages_in_a_row = 1000;
+
 inline constexpr std::size_t manifest_bytes = std::size_t{16} << 20;
 inline constexpr std::size_t manifest_nodes = 1'000'000;  // Counted with aliases expanded.
 inline constexpr std::size_t manifest_depth = 128;

@@ -63,6 +63,14 @@ struct Record {
   char decimal = 0;            // The decimal mark of numbers in text, or 0 if nobody has said.
 };
 
+// How the records of a log differ from those of a file.
+struct LogTraits {
+  // Each is all of its owner from then on, so that it makes no difference where runs cut the log.
+  bool replaces_earlier = false;
+  // They follow those that an earlier run read from the same origin, whose rejects still stand.
+  bool continues = false;
+};
+
 // Why a record is invalid. Only `value` may hold any of the record's values.
 struct Rejection {
   std::string field;

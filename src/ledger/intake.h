@@ -69,6 +69,7 @@ class Intake {
     std::vector<Outcome> outcomes;
     std::vector<std::uint64_t> lines;  // Only if the intake keeps them.
     bool has_unreadable_key = false;
+    LogTraits log;  // Not saved, since a log has no stamp.
   };
 
   enum class Keeps : std::uint8_t { nothing, lines, files_to_save };
@@ -82,6 +83,7 @@ class Intake {
   const std::deque<Block>& blocks() const { return blocks_; }
   const std::string& origin_of(RecordId record) const { return block_of(record).origin; }
   ResourceId resource_of(RecordId record) const { return block_of(record).resource; }
+  bool replaces_earlier(RecordId record) const { return block_of(record).log.replaces_earlier; }
   Outcome outcome_of(RecordId record) const;
 
   // In order of owner, and then of record.

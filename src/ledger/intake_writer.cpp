@@ -52,6 +52,11 @@ void IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastRecor
   unnumbered_versions_.add(key_, pack(line, record.owner_key, record.order, record.claims));
 }
 
+void IntakeWriter::ignore(Intake::Block& block, std::uint64_t line) {
+  block.outcomes.push_back(Outcome::ignored);
+  if (intake_.keeps_ == Intake::Keeps::lines) block.lines.push_back(line);
+}
+
 void IntakeWriter::number_versions() {
   Digest previous{};
   std::uint64_t earlier = 0;

@@ -14,6 +14,7 @@ class IntakeWriter {
   IntakeWriter(Intake& intake, const Catalog& catalog);
 
   void add(Intake::Block& block, std::uint64_t line, const CastRecord& record);
+  void ignore(Intake::Block& block, std::uint64_t line);
   void flush();
 
   // Adds the records that waited for their version ids, and flushes.

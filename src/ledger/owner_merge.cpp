@@ -88,10 +88,19 @@ class OwnerMerge {
     group_.records.clear();
     group_.has_fault = false;
     group_.order.clear();
+    bool is_scattered = false;
     for (; records_.has_prefix(group_.id); records_.next()) {
       const StagedRecord record = StagedRecord::at(records_);
-      group_.has_fault = group_.has_fault || record.part == StagedRecord::Part::fault;
+      const bool replaces = intake_.replaces_earlier(record.id);
+      // In a log, what stands before an invalid record is the owner's last good content.
+      if (record.part == StagedRecord::Part::fault && !replaces) group_.has_fault = true;
       if (record.part != StagedRecord::Part::content) continue;
+      if (replaces && !group_.records.empty()) {
+        const RecordId last = group_.records.back();
+        is_scattered = is_scattered || (intake_.replaces_earlier(last) &&
+                                        intake_.origin_of(last) != intake_.origin_of(record.id));
+        set_records_aside();
+      }
       group_.records.push_back(record.id);
       if (record.order > group_.order) group_.order.assign(record.order);
       if (group_.records.size() == 1) {
@@ -103,6 +112,14 @@ class OwnerMerge {
       claim_set_.add_all(record.claims);
     }
     if (group_.records.size() > 1) claim_set_.pack(group_.claims);
+    if (is_scattered) ++epoch_.tally.scattered_owners;
+  }
+
+  void set_records_aside() {
+    if (group_.records.size() > 1) claim_set_.pack(group_.claims);  // That empties the set.
+    mark(group_, Outcome::ignored);
+    group_.records.clear();
+    group_.order.clear();
   }
 
   void admit(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored) {

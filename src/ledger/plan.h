@@ -66,6 +66,8 @@ struct Tally {
   std::vector<std::uint64_t> removed_edges;
   std::uint64_t key_only_vertices = 0;
   std::uint64_t disagreeing_vertices = 0;
+  // Owners with records in several logs, between which there is no order.
+  std::uint64_t scattered_owners = 0;
 
   // By the type's prefix and the change. Kept only for a plan.
   std::optional<std::map<std::pair<std::string, Change>, PlannedChange>> by_type;

@@ -18,7 +18,9 @@ class Overtaken {
       if (catalog.resources[index].is_replaced)
         whole_resources_.insert(static_cast<ResourceId>(index));
     }
-    for (const Intake::Block& block : intake.blocks()) files_.emplace(block.resource, block.origin);
+    for (const Intake::Block& block : intake.blocks()) {
+      if (!block.log.continues) files_.emplace(block.resource, block.origin);
+    }
   }
 
   // Asked in order of owner.

@@ -15,7 +15,10 @@ using manifest::Problems;
 using manifest::YamlNode;
 
 constexpr std::string_view default_name = "default";
-constexpr std::string_view setting_keys = "url username password";
+constexpr std::string_view setting_keys =
+    "url username password base_url auth_type token header_name prefix bootstrap_servers "
+    "security_protocol client_id sasl_mechanism sasl_username sasl_password ssl_ca_location "
+    "ssl_certificate_location ssl_key_location ssl_key_password timeout";
 
 ConnectionConfig read_config(const YamlNode& node, Problems& problems) {
   if (node.is_scalar()) return {node.text};

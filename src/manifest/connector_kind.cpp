@@ -2,14 +2,17 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 
+#include "core/archive.h"
 #include "core/hash.h"
+#include "manifest/read_filter.h"
 
 namespace reknit::manifest {
 namespace {
 
 // In the order of ConnectorSpec.
-constexpr std::array kinds = {&file_kind, &table_kind};
+constexpr std::array kinds = {&file_kind, &table_kind, &api_kind, &kafka_kind};
 static_assert(kinds.size() == std::variant_size_v<ConnectorSpec>);
 
 std::string first_spelling(const std::string& key, const ConnectorKind& kind) {
@@ -41,6 +44,20 @@ Name read_proxy(Fields& fields) {
   fields.error(proxy.where, "'conn_proxy' must be a name, with no ':' or '='",
                "a manifest holds no URL: write a name here, and pass --connection NAME=URL");
   return {};
+}
+
+Literal read_annotations(Fields& fields) {
+  if (fields.mapping("row_annotations").empty()) return {};
+  return read_literal(*fields.find("row_annotations"));
+}
+
+std::string substance_of(const Literal& literal) {
+  Packer packer;
+  for (const Node* node = &literal.node(); node != literal.node().next(); ++node) {
+    packer(node->kind, node->size, std::string(node->name), std::string(node->text),
+           node->kind == NodeKind::real ? std::bit_cast<std::int64_t>(node->real) : node->integer);
+  }
+  return packer.bytes;
 }
 
 WrittenConnector read_connector(const YamlNode& mapping, const ConnectorKind& kind,

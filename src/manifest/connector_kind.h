@@ -32,6 +32,8 @@ struct ConnectorKind {
 
 extern const ConnectorKind file_kind;
 extern const ConnectorKind table_kind;
+extern const ConnectorKind api_kind;
+extern const ConnectorKind kafka_kind;
 
 const ConnectorKind& kind_of(const Connector& connector);
 // Null if its keys are those of a kind that is refused, which is then reported.
@@ -39,6 +41,9 @@ const ConnectorKind* kind_of(const YamlNode& mapping, Problems& problems);
 
 // The mapping's `conn_proxy`.
 Name read_proxy(Fields& fields);
+// The mapping's `row_annotations`.
+Literal read_annotations(Fields& fields);
+std::string substance_of(const Literal& literal);
 
 struct WrittenConnector {
   Connector connector;  // With no resources yet.
@@ -53,6 +58,10 @@ WrittenConnector read_connector(const YamlNode& mapping, const ConnectorKind& ki
 
 // The entries of `top`, after those of `bottom` that they do not replace under any spelling.
 YamlNode overlay(const YamlNode& bottom, const YamlNode& top, const ConnectorKind& kind);
+
+// Reports a `parent` that is none of the connectors, or is not fit to be one.
+void check_parent(const Connector& connector, const std::vector<Connector>& connectors,
+                  Position where, Problems& problems);
 
 // Reports a reference that names none of the connectors.
 void report_unknown_connector(const Name& reference, const std::vector<Connector>& connectors,

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "core/text.h"
 
@@ -160,6 +161,21 @@ bool Fields::flag(std::string_view key, bool otherwise) {
   const std::optional<bool> parsed = parse_flag(value->text);
   if (!parsed) error(value->where, quoted(key) + " must be true or false", "write true or false");
   return parsed.value_or(otherwise);
+}
+
+std::optional<std::uint64_t> Fields::count(std::string_view key, std::uint64_t least,
+                                           std::uint64_t most) {
+  const YamlNode* value = find(key);
+  if (value == nullptr) return std::nullopt;
+  std::uint64_t number = 0;
+  const char* end = value->text.data() + value->text.size();
+  const auto [stop, failure] = std::from_chars(value->text.data(), end, number);
+  const bool is_whole = failure == std::errc() && stop == end;
+  if (is_whole && number >= least && number <= most) return number;
+  error(value->where, quoted(key) + (is_whole ? " is out of range" : " must be a whole number"),
+        most == UINT64_MAX ? fmt::format("write {} or more", least)
+                           : fmt::format("write a number from {} to {}", least, most));
+  return std::nullopt;
 }
 
 std::optional<std::size_t> Fields::choose(std::string_view key,

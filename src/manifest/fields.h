@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstddef>
+#include <cstdint>
 #include <initializer_list>
 #include <map>
 #include <optional>
@@ -49,6 +50,8 @@ class Fields {
   std::vector<std::pair<Name, Name>> pairs(std::string_view key,
                                            std::string_view hint = mapping_hint);
   bool flag(std::string_view key, bool otherwise);
+  std::optional<std::uint64_t> count(std::string_view key, std::uint64_t least = 0,
+                                     std::uint64_t most = UINT64_MAX);
   // A name inside the key's value.
   Name name_in(std::string_view key, const YamlNode& node);
 

@@ -24,7 +24,6 @@ struct OtherKeys {
 using enum Support;
 
 constexpr std::string_view use_rename = "use a 'rename' step, or a vertex step's 'from'";
-constexpr std::string_view use_files = "read files, with 'sub_path' and 'regex'";
 
 constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::anywhere, "description semantics provenance naming version strict_edge_types", ignored},
@@ -37,6 +36,7 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::ingestion_model, "edges_on_duplicate", ignored},
     {Place::bindings, "staging_proxy", ignored},
     {Place::table_connector, "database", ignored},
+    {Place::api_connector, "watermark", ignored},
 
     {Place::vertex_type, "secondary_identities version_key", not_yet},
     {Place::vertex_type, "on_ambiguous", not_yet, "remove it", "all"},
@@ -49,13 +49,6 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::router_step, "find", not_yet},
     {Place::edge_step, "source_match target_match", not_yet, "remove it", "identity"},
     {Place::edge_step, "on_ambiguous", not_yet, "remove it", "all"},
-    {Place::connector_kind, "path topics", not_yet, use_files},
-    {Place::file_connector,
-     "method params headers "
-     "timeout verify retries retry_backoff_factor retry_status_forcelist pagination parent "
-     "watermark group_id auto_offset_reset value_encoding idle_ms max_wait_ms poll_timeout_ms "
-     "include_headers",
-     not_yet, "remove it: it is for APIs or Kafka"},
 
     {Place::vertex_type, "fields", never, "use 'properties'"},
     {Place::vertex_type, "dbname", never, "use 'vertex_storage_names' in 'db_profile'"},
@@ -74,6 +67,14 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::file_connector, "row_annotations", never, "add the fields to the file"},
     {Place::file_connector, "schema_name schema filters select_columns base_alias joins database",
      never, "it is for tables: add 'table_name', or remove it"},
+    {Place::file_connector,
+     "method params headers timeout verify retries retry_backoff_factor retry_status_forcelist "
+     "pagination parent watermark",
+     never, "it is for APIs: add 'path', or remove it"},
+    {Place::file_connector,
+     "group_id auto_offset_reset value_encoding idle_ms max_wait_ms poll_timeout_ms "
+     "include_headers",
+     never, "it is for Kafka: add 'topics', or remove it"},
     {Place::table_connector, "row_annotations", never, "add the fields with 'select_columns'"},
 });
 
@@ -175,6 +176,18 @@ std::string_view describe(Place place) {
       return "'view'";
     case Place::select_item:
       return "an item of 'select'";
+    case Place::api_connector:
+      return "an API connector";
+    case Place::api_parent:
+      return "'parent'";
+    case Place::pagination:
+      return "'pagination'";
+    case Place::page_request:
+      return "'request'";
+    case Place::page_response:
+      return "'response'";
+    case Place::kafka_connector:
+      return "a Kafka connector";
     case Place::resource_connector:
       return "an entry of 'resource_connector'";
     case Place::connector_connection:

@@ -50,6 +50,12 @@ enum class Place {
   join,
   view,
   select_item,
+  api_connector,
+  api_parent,
+  pagination,
+  page_request,
+  page_response,
+  kafka_connector,
   resource_connector,
   connector_connection,
 };

@@ -82,6 +82,10 @@ class Patcher {
       }
     }
     connectors_[index] = std::move(next);
+    for (const Connector& connector : connectors_) {
+      check_parent(connector, connectors_, definition.where, problems_);
+    }
+    problems_.throw_if_any();
   }
 
   static void inherit(Connector& next, const Connector& old) {

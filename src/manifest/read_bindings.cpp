@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <set>
+
 #include "core/text.h"
 #include "manifest/connector_kind.h"
 #include "manifest/stages.h"
@@ -27,10 +29,14 @@ class BindingsReader {
     for (const YamlNode* item : fields.list("connector_connection")) read_connection(item);
 
     const std::string default_proxy = read_proxy(fields).text;
+    std::set<const Connector*> parents;
+    for (const Connector& connector : connectors_)
+      parents.insert(parent_of(connector, connectors_));
     for (std::size_t index = 0; index < connectors_.size(); ++index) {
       Connector& connector = connectors_[index];
+      if (has_all_connectors_) check_parent(connector, connectors_, notes_[index].where, problems_);
       if (connector.proxy.empty()) connector.proxy = default_proxy;
-      if (!connector.resources.empty()) continue;
+      if (!connector.resources.empty() || parents.contains(&connector)) continue;
       problems_.warn(notes_[index].where, "this connector feeds no resource",
                      "name one with 'resource_name'");
     }

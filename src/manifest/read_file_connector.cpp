@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
-#include <charconv>
 #include <filesystem>
 
 #include "core/archive.h"
@@ -19,17 +18,6 @@ std::optional<char> read_character(Fields& fields, std::string_view key) {
   if (value->is_scalar() && text.size() == 1 && text != "\n" && text != "\r") return text[0];
   fields.error(value->where, fmt::format("'{}' must be one ASCII character", key),
                "put it in single quotes, as in ';', or write tab");
-  return std::nullopt;
-}
-
-std::optional<std::size_t> read_count(Fields& fields, std::string_view key) {
-  const YamlNode* value = fields.find(key);
-  if (value == nullptr) return std::nullopt;
-  std::size_t count = 0;
-  const char* end = value->text.data() + value->text.size();
-  const auto [stop, failure] = std::from_chars(value->text.data(), end, count);
-  if (failure == std::errc() && stop == end) return count;
-  fields.error(value->where, fmt::format("'{}' must be a whole number", key), "write 0 or more");
   return std::nullopt;
 }
 
@@ -84,7 +72,7 @@ FileOptions read_options(Fields& fields) {
   options.quote = read_character(fields, "quote").value_or(options.quote);
   options.escape = read_character(fields, "escape");
   options.columns = read_cells(fields, "columns");
-  options.skip_rows = read_count(fields, "skip_rows");
+  options.skip_rows = fields.count("skip_rows");
   check_options(fields, options);
   return options;
 }

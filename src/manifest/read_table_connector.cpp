@@ -1,7 +1,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <bit>
 
 #include "core/archive.h"
 #include "core/text.h"
@@ -14,12 +13,7 @@ namespace reknit {
 // These only pack, for the connector's hash.
 
 void fields(Packer& archive, Filter& filter) {
-  archive(filter.op, filter.field, filter.parts);
-  const Node& value = filter.value.node();
-  for (const Node* node = &value; node != value.next(); ++node) {
-    archive(node->kind, node->size, std::string(node->text),
-            node->kind == NodeKind::real ? std::bit_cast<std::int64_t>(node->real) : node->integer);
-  }
+  archive(filter.op, filter.field, filter.parts, manifest::substance_of(filter.value));
 }
 
 void fields(Packer& archive, IsoTime& time) {

@@ -118,8 +118,9 @@ std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, cons
 }
 
 std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOptions& run,
-                               const std::vector<std::size_t>& resources, const Warn& warn) {
-  SourceOpener opener(manifest, run, warn);
+                               const std::vector<std::size_t>& resources, Scratch& scratch,
+                               const Warn& warn) {
+  SourceOpener opener(manifest, run, scratch, warn);
   for (const std::size_t index : resources) {
     const std::string& name = manifest.resources[index].name;
     if (!run.input_dir.empty() || !given_files(run, name).empty()) continue;

@@ -9,6 +9,8 @@
 
 namespace reknit {
 
+class Scratch;
+
 struct Input {
   std::size_t resource = 0;  // Its place in the manifest, from 0.
   std::unique_ptr<Source> source;
@@ -22,6 +24,7 @@ std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, cons
 
 // In source order. Refuses a connector that has no connection before it opens any.
 std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOptions& run,
-                               const std::vector<std::size_t>& resources, const Warn& warn);
+                               const std::vector<std::size_t>& resources, Scratch& scratch,
+                               const Warn& warn);
 
 }  // namespace reknit

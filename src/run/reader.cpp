@@ -42,6 +42,7 @@ class Dispatcher {
       if (!job.block) continue;
       const ResourcePlan& resource = binding_.plan.resources[job.resource];
       job.staged = &intake_.add_block(resource.id, resource.ownership, job.block->origin);
+      job.staged->log = job.block->log;
       journal_.progress(read_bytes_ += job.block->source_bytes, total_bytes_,
                         Observer::Unit::bytes);
       current_ = index;
@@ -110,6 +111,8 @@ class Worker final : public RecordSink {
       unread.rejection->value.clear();
     add(line, unread);
   }
+
+  void ignore(std::uint64_t line) override { writer_.ignore(*job_.staged, line); }
 
  private:
   void add(std::uint64_t line, const CastRecord& cast) { writer_.add(*job_.staged, line, cast); }

@@ -4,6 +4,7 @@
 
 #include "core/archive.h"
 #include "core/hash.h"
+#include "core/text.h"
 #include "reknit/graph.h"
 #include "run/extent.h"
 #include "run/guards.h"
@@ -27,9 +28,9 @@ class Run {
     journal_.begin("open");
     Place place(manifest_, options_);
     resources_ = choose_resources(manifest_, run_);
-    Writer writer(manifest_, options_, std::move(place), journal_, run_.rebuild,
-                  planned != nullptr);
-    inputs_ = open_inputs(manifest_, run_, resources_,
+    Writer& writer = writer_.emplace(manifest_, options_, std::move(place), journal_, run_.rebuild,
+                                     planned != nullptr);
+    inputs_ = open_inputs(manifest_, run_, resources_, writer.staging().scratch(),
                           [&](const std::string& message) { journal_.warn(message); });
     writer.catch_up();
 
@@ -48,6 +49,12 @@ class Run {
     Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch());
     if (planned != nullptr) epoch.tally.by_type.emplace();
     epoch.work_out(plan, intake, writer.link());
+    if (epoch.tally.scattered_owners > 0) {
+      journal_.warn(fmt::format(
+          "{} had messages in more than one partition, so the last by partition counts, which may "
+          "not be the newest; key the messages by the `sync` key",
+          counted(epoch.tally.scattered_owners, "owner")));
+    }
     if (const auto refusal = find_refusal(epoch, binding.catalog, plan, run_)) {
       if (planned == nullptr)
         throw Error(ErrorKind::guard, refusal->reason + "; nothing was written", refusal->hint);
@@ -203,6 +210,7 @@ class Run {
   const RunOptions& run_;
   Journal journal_;
   std::vector<std::size_t> resources_;
+  std::optional<Writer> writer_;  // It outlives the inputs, which use its scratch space.
   std::vector<Input> inputs_;
 };
 

@@ -6,7 +6,9 @@
 
 #include "reknit/error.h"
 #include "reknit/manifest.h"
+#include "source/api/api_source.h"
 #include "source/file/file_source.h"
+#include "source/kafka/kafka_source.h"
 
 namespace reknit {
 namespace {
@@ -20,6 +22,14 @@ const ConnectionKind* needs_of(const TableConnector& /*table*/) {
   return &tables::database_connections;
 }
 
+const ConnectionKind* needs_of(const ApiConnector& /*api*/) {
+  return &api_connections;
+}
+
+const ConnectionKind* needs_of(const KafkaConnector& /*kafka*/) {
+  return &kafka_connections;
+}
+
 std::string query_for(const FileConnector& file, const TimeRange& /*range*/) {
   return fmt::format("-- the files in {}{}", file.folder,
                      file.regex.empty() ? "" : " whose names match " + file.regex);
@@ -27,6 +37,16 @@ std::string query_for(const FileConnector& file, const TimeRange& /*range*/) {
 
 std::string query_for(const TableConnector& table, const TimeRange& range) {
   return tables::shown_query(table, range);
+}
+
+std::string query_for(const ApiConnector& api, const TimeRange& /*range*/) {
+  return "-- " + shown_request(api);
+}
+
+std::string query_for(const KafkaConnector& kafka, const TimeRange& /*range*/) {
+  std::string text = "-- the topics";
+  for (const std::string& topic : kafka.topics) text += " " + topic;
+  return text;
 }
 
 // The top-level fields that tell a record's owner.
@@ -68,13 +88,16 @@ std::string query_of(const Connector& connector, const TimeRange& range) {
   return std::visit([&](const auto& spec) { return query_for(spec, range); }, connector.spec);
 }
 
-SourceOpener::SourceOpener(const ManifestDocument& manifest, const RunOptions& run, Warn warn)
-    : manifest_(manifest), run_(run), warn_(std::move(warn)) {}
+SourceOpener::SourceOpener(const ManifestDocument& manifest, const RunOptions& run,
+                           Scratch& scratch, Warn warn)
+    : manifest_(manifest), run_(run), scratch_(scratch), warn_(std::move(warn)) {}
 
 void SourceOpener::find_connection(const Connector& connector) {
   const ConnectionKind* kind =
       std::visit([](const auto& spec) { return needs_of(spec); }, connector.spec);
   if (kind == nullptr || connections_.contains(&connector)) return;
+  if (const Connector* parent = parent_of(connector, manifest_.connectors))
+    find_connection(*parent);
 
   std::optional<Connection>& connection = connections_[&connector];
   const auto& bound = run_.connections.bound();
@@ -124,6 +147,42 @@ std::unique_ptr<Source> SourceOpener::open_kind(const TableConnector& table,
                           .mapping = use.resource.fingerprint,
                           .range = run_.range,
                           .warn = warn_});
+}
+
+std::unique_ptr<Source> SourceOpener::open_kind(const ApiConnector& /*api*/,
+                                                const Connector& connector, const Use& /*use*/) {
+  std::vector<ConnectedApi> lineage;
+  for (const Connector* link = &connector; link != nullptr;
+       link = parent_of(*link, manifest_.connectors)) {
+    const std::optional<Connection>& connection = connections_.at(link);
+    if (!connection) return std::make_unique<SkippedSource>();
+    lineage.push_back({*link, *connection});
+  }
+  return open_api(lineage, warn_);
+}
+
+std::unique_ptr<Source> SourceOpener::open_kind(const KafkaConnector& kafka,
+                                                const Connector& connector, const Use& use) {
+  using enum TopicUse::Start;
+  return open_topics(
+      kafka, connections_.at(&connector).value(),
+      {.start = run_.full || run_.rebuild  ? beginning
+                : may_resume(use.resource) ? last_position
+                                           : first_position,
+       .replaces_owners = run_.mode != Mode::upsert && use.resource.ownership != Ownership::element,
+       .scratch = scratch_,
+       .warn = warn_});
+}
+
+// Whether the new messages alone give what all of them would, but for removal.
+bool SourceOpener::may_resume(const Resource& resource) const {
+  // Records that are read again would override the messages that are not.
+  for (const Connector& connector : manifest_.connectors) {
+    if (connector.feeds(resource.name) && !std::holds_alternative<KafkaConnector>(connector.spec))
+      return false;
+  }
+  return run_.mode == Mode::upsert ||
+         (run_.mode == Mode::sync && !run_.prune && resource.ownership != Ownership::element);
 }
 
 }  // namespace reknit

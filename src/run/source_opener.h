@@ -13,6 +13,8 @@
 
 namespace reknit {
 
+class Scratch;
+
 // What the connector reads, for people to see.
 std::string query_of(const Connector& connector, const TimeRange& range);
 
@@ -27,7 +29,8 @@ class SourceOpener {
     const MappedFields& fields;
   };
 
-  SourceOpener(const ManifestDocument& manifest, const RunOptions& run, Warn warn);
+  SourceOpener(const ManifestDocument& manifest, const RunOptions& run, Scratch& scratch,
+               Warn warn);
 
   // Comes before open(), and connects to nothing. Throws a `manifest` error if the connector needs
   // a connection and has none, unless the run would rather skip it.
@@ -39,9 +42,15 @@ class SourceOpener {
                                     const Use& use);
   std::unique_ptr<Source> open_kind(const TableConnector& table, const Connector& connector,
                                     const Use& use);
+  std::unique_ptr<Source> open_kind(const ApiConnector& api, const Connector& connector,
+                                    const Use& use);
+  std::unique_ptr<Source> open_kind(const KafkaConnector& kafka, const Connector& connector,
+                                    const Use& use);
+  bool may_resume(const Resource& resource) const;
 
   const ManifestDocument& manifest_;
   const RunOptions& run_;
+  Scratch& scratch_;
   Warn warn_;
   // For each connector that needs one. Nothing if it is skipped.
   std::map<const Connector*, std::optional<Connection>> connections_;

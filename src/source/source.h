@@ -17,6 +17,8 @@ class RecordSink {
   virtual void accept(const Record& record) = 0;
   // Something that stands in a record's place and cannot be read as one.
   virtual void reject(std::uint64_t line, const Rejection& rejection) = 0;
+  // Something that is counted and says nothing, such as a tombstone.
+  virtual void ignore(std::uint64_t /*line*/) {}
 };
 
 // Consecutive records, not yet parsed. It stands alone, so any thread may parse it.
@@ -28,6 +30,7 @@ class Block {
 
   std::string origin;              // The file or table, as users should see it in a position.
   std::uint64_t source_bytes = 0;  // Its share of Source::size_bytes().
+  LogTraits log;
 };
 
 // The records of one connector. Used by one thread at a time. Whatever keeps it from its last

@@ -10,6 +10,7 @@
 #include "core/text.h"
 #include "source/file/json_format.h"
 #include "source/file/json_text.h"
+#include "source/file/json_value.h"
 #include "source/file/odd_numbers.h"
 
 namespace reknit {
@@ -44,7 +45,7 @@ struct JsonSettings {
   char decimal = 0;
 };
 
-class JsonParser final : public RecordParser {
+class JsonParser final : public RecordParser, public JsonReader {
  public:
   explicit JsonParser(std::shared_ptr<const JsonSettings> settings)
       : settings_(std::move(settings)) {}
@@ -53,13 +54,7 @@ class JsonParser final : public RecordParser {
     // Files that were joined end to end keep their marks.
     if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
     dom::element root;
-    simdjson::error_code error = read(text, root);
-    has_disguises_ = error != simdjson::SUCCESS && disguise_odd_numbers(text, disguised_);
-    if (has_disguises_) {
-      const std::size_t size = disguised_.size();
-      disguised_.append(padding_bytes, ' ');
-      error = read({disguised_.data(), size}, root);
-    }
+    const simdjson::error_code error = read_leniently(text, root);
     if (error == simdjson::EMPTY) return;
     if (error != simdjson::SUCCESS) return reject_unread(error, text, span, sink);
 
@@ -75,8 +70,6 @@ class JsonParser final : public RecordParser {
                          "are the records, set `records_path`");
     }
 
-    nodes_.clear();
-    digits_.clear();
     nodes_.emplace_back().kind = NodeKind::object;
     for (const auto [name, value] : fields) {
       if (settings_->names.empty() || settings_->names.contains(name)) add(name, value);
@@ -85,8 +78,35 @@ class JsonParser final : public RecordParser {
     sink.accept({nodes_.data(), span.line, settings_->decimal});
   }
 
+  const Node* read(std::string_view text, std::string& problem) override {
+    if (text.starts_with(byte_order_mark)) text.remove_prefix(byte_order_mark.size());
+    dom::element root;
+    const simdjson::error_code error = read_leniently(text, root);
+    if (error == simdjson::SUCCESS) {
+      add({}, root);
+      return nodes_.data();
+    }
+    problem = error == simdjson::EMPTY ? "it is empty"
+              : !is_text(text)         ? "it is not text in UTF-8"
+              : error == simdjson::DEPTH_ERROR
+                  ? fmt::format("it is nested more than {} levels deep", limits::record_depth)
+                  : std::string(describe(error));
+    return nullptr;
+  }
+
  private:
-  simdjson::error_code read(std::string_view text, dom::element& root) {
+  simdjson::error_code read_leniently(std::string_view text, dom::element& root) {
+    nodes_.clear();
+    digits_.clear();
+    const simdjson::error_code error = read_strictly(text, root);
+    has_disguises_ = error != simdjson::SUCCESS && disguise_odd_numbers(text, disguised_);
+    if (!has_disguises_) return error;
+    const std::size_t size = disguised_.size();
+    disguised_.append(padding_bytes, ' ');
+    return read_strictly({disguised_.data(), size}, root);
+  }
+
+  simdjson::error_code read_strictly(std::string_view text, dom::element& root) {
     // Left to itself, simdjson would allocate for each record that is longer than the last.
     if (text.size() >= capacity_) {
       capacity_ = std::bit_ceil(text.size() + 4096);
@@ -115,6 +135,10 @@ class JsonParser final : public RecordParser {
       return "the line is not one whole value; if the file is one JSON document, set `format` "
              "to json";
     }
+    return describe(error);
+  }
+
+  static std::string_view describe(simdjson::error_code error) {
     switch (error) {
       case simdjson::UNCLOSED_STRING:
         return "a string is not closed";
@@ -211,6 +235,11 @@ ParserFactory json_parsers(const FileOptions& options, const MappedFields& field
   auto settings = std::make_shared<const JsonSettings>(JsonSettings{
       NameSet(all_names(fields)), fields.keys, options.null_values, options.decimal.value_or(0)});
   return [settings] { return std::make_unique<JsonParser>(settings); };
+}
+
+std::unique_ptr<JsonReader> make_json_reader() {
+  return std::make_unique<JsonParser>(
+      std::make_shared<const JsonSettings>(JsonSettings{NameSet({})}));
 }
 
 bool is_utf8(std::string_view bytes) {
