@@ -9,8 +9,9 @@ pytest.register_assert_rewrite("harness")
 from harness.databases import MariaDatabase, PostgresDatabase, SqliteFile, Tables  # noqa: E402
 from harness.program import ROOT, Project  # noqa: E402
 from harness.server_targets import FalkorDbGraph, Neo4jGraph  # noqa: E402
+from harness.streams import Api, Broker, Stream  # noqa: E402
 from harness.targets import Sqlite  # noqa: E402
-from servers import FalkorDB, MariaDB, Neo4j, PostgreSQL, Unavailable  # noqa: E402
+from servers import FalkorDB, Kafka, MariaDB, Neo4j, PostgreSQL, Unavailable  # noqa: E402
 
 TARGETS = ("sqlite", "falkordb", "neo4j")
 DATABASES = ("sqlite", "postgresql", "mariadb")
@@ -177,3 +178,24 @@ def database(request, tmp_path):
 def tables(database, tmp_path):
     """An empty folder whose runs read `database` into a SQLite graph."""
     return Tables(tmp_path / "tables", database)
+
+
+@pytest.fixture
+def api(monkeypatch):
+    """An HTTP server on a loopback port."""
+    monkeypatch.setenv("no_proxy", "*")
+    with Api() as server:
+        yield server
+
+
+@pytest.fixture
+def web(api, tmp_path):
+    """An empty folder whose runs read `api` into a SQLite graph."""
+    return Stream(tmp_path / "web", api)
+
+
+@pytest.fixture(scope="session")
+def broker():
+    """Its tests carry the marks `server` and `xdist_group("kafka")`, so that it starts once."""
+    with available(Kafka, password=PASSWORD) as server:
+        yield Broker(server)

@@ -11,6 +11,7 @@ subclass Server in a file of its own, and fetch its program with `downloads`.
 
 from .downloads import Unavailable
 from .falkordb_server import FalkorDB
+from .kafka_server import Kafka
 from .neo4j_server import Neo4j
 from .server import HOST, Server, free_port
 from .sql_servers import MariaDB, PostgreSQL
@@ -18,6 +19,7 @@ from .sql_servers import MariaDB, PostgreSQL
 __all__ = [
     "HOST",
     "FalkorDB",
+    "Kafka",
     "MariaDB",
     "Neo4j",
     "PostgreSQL",

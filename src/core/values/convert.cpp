@@ -240,7 +240,7 @@ Conversion as_given(const Node& node, const Property& property, std::string& out
     case NodeKind::list:
       return as_items(node.first_child(), node.next(), PropertyType::untyped, property, 0, out);
     default:
-      return node.form == NodeForm::time ? as_time(node, out) : as_text(node, out);
+      return node.form == NodeForm::time ? as_time(node, property, out) : as_text(node, out);
   }
 }
 

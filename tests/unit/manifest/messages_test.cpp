@@ -208,6 +208,53 @@ TEST(ManifestErrors, InBindings) {
   });
 }
 
+TEST(ManifestErrors, InApiAndKafkaConnectors) {
+  const auto paged = [](const std::string& keys) -> Parts {
+    return {.connectors = "{path: a, pagination: " + keys + "}"};
+  };
+  expect_errors({
+      {{.connectors = "{path: §'https://h/a'}"},
+       "'path' must be a path, not a URL",
+       "--connection"},
+      {{.connectors = "{path: §'/a/{id}'}"}, "nothing fills {id} in 'path'", "'parent'"},
+      {{.connectors = "{path: a, method: §DELETE}"}, "'method' cannot be 'DELETE'", "'POST'"},
+      {{.connectors = "{path: a, params: {id: §{id}}}"},
+       "a parameter must be one value or a list of them",
+       "'{id}'"},
+      {{.connectors = R"({path: a, headers: {§A: "b\r\nC: d"}})"},
+       "this cannot be sent as a header",
+       "one line"},
+      {{.connectors = "{path: a, timeout: §0}"}, "'timeout' must be a number of seconds", "0.001"},
+      {{.connectors = "{path: a, retries: §101}"}, "'retries' is out of range", "0 to 100"},
+      {{.connectors = "{path: a, retry_status_forcelist: [§5xx]}"},
+       "this is not an HTTP status",
+       "503"},
+      {{.connectors = "{§pagination: {request: {}}}"}, "'pagination' is not supported", "'path'"},
+      {paged("{request: {page_size: §0}}"), "'page_size' is out of range", "from 1"},
+      {paged("§{request: {strategy: cursor}}"),
+       "paging by cursor needs 'cursor_path' in 'response'", "auto_detect"},
+      {paged("{response: {next_link_path: §a}}"), "'next_link_path' is for paging by links",
+       "'strategy: link'"},
+      {{.connectors = "{name: teams, path: a}, §{path: b, parent: {connector: team, fields: {}}}"},
+       "unknown connector 'team'",
+       "'teams'?"},
+      {{.connectors = "{name: f}, §{path: b, parent: {connector: f, fields: {a: b}}}"},
+       "the parent 'f' reads no API",
+       "'path'"},
+      {{.connectors = "§{name: c, path: b, parent: {connector: c, fields: {a: b}}}"},
+       "the parents of 'c' form a circle, or are more than 16",
+       "no 'parent'"},
+      {{.connectors = "§{topics: [a]}"}, "a Kafka connector needs 'group_id'", "add"},
+      {{.connectors = "{topics: §[], group_id: g}"}, "'topics' is empty", "at least one"},
+      {{.connectors = "{topics: [§'^a.*'], group_id: g}"},
+       "'^a.*' is not the name of a topic",
+       "by its name"},
+      {{.connectors = "{topics: a, group_id: g, value_encoding: §avro}"},
+       "'value_encoding' cannot be 'avro'",
+       "'json'"},
+  });
+}
+
 TEST(ManifestErrors, NameWhatIsNotSupported) {
   expect_errors({
       {order_with("§fields: [id]"), "'fields' is not supported", "use 'properties'"},
@@ -222,7 +269,6 @@ TEST(ManifestErrors, NameWhatIsNotSupported) {
        "the module 'mine' is not built in",
        "'builtins'"},
       {{.resource = "§merge_collections: [a]"}, "'merge_collections' is not supported", "remove"},
-      {{.connectors = "{§path: t, method: GET}"}, "'path' is not supported yet", "read files"},
       {{.connectors = "{§rdf_class: c, endpoint_url: u}"}, "'rdf_class' is not supported", "CSV"},
       {{.connectors = "{regex: a, §time_filter: {column: c}}"},
        "'time_filter' is not supported",
