@@ -10,8 +10,6 @@
 namespace reknit {
 namespace {
 
-using Kind = Difference::Kind;
-
 // Values are the same if a dump shows them so: a target may keep times as text.
 bool look_the_same(std::string_view left, std::string_view right) {
   if (left == right) return true;
@@ -70,15 +68,16 @@ class Walk {
     if (charge == Charge::none || is_foreign()) return;
     const bool is_stranger = !is_edge(element_) && !hidden_.hides(schema_, element_) &&
                              (found_.empty() ? has_foreign_properties_ : charge == Charge::keys);
-    visit_({is_stranger ? Kind::stranger : Kind::extra, element_, {}, found_});
+    visit_(
+        {is_stranger ? Difference::Kind::stranger : Difference::Kind::extra, element_, {}, found_});
   }
 
   void take_known(const Folded& folded, SortedReader& held) {
     const std::string& expected = folded.after.properties;
     if (!held.valid() || held.key() != folded.element) {
-      return visit_({Kind::missing, folded.element, expected});
+      return visit_({Difference::Kind::missing, folded.element, expected});
     }
-    if (take(held) > 1) return visit_({Kind::doubled, element_, expected, found_});
+    if (take(held) > 1) return visit_({Difference::Kind::doubled, element_, expected, found_});
     // A vertex that is only mentioned is never changed, so what others gave it stays.
     if (expected.empty() && !is_edge(element_) &&
         (comparison_.charges.of(element_) != Charge::values || is_foreign())) {
@@ -93,7 +92,8 @@ class Walk {
       (type.property(id).name == sync_hash_name ? has_stale_hash : differs) = true;
     });
     if (differs || has_stale_hash) {
-      visit_({differs ? Kind::different : Kind::stale_hash, element_, expected, found_});
+      visit_({differs ? Difference::Kind::different : Difference::Kind::stale_hash, element_,
+              expected, found_});
     }
   }
 
@@ -143,15 +143,16 @@ void Comparison::run(TargetCopy& copy, const std::function<void(const Difference
 }
 
 void Mender::mend(const Difference& difference) {
-  if (difference.kind == Kind::stranger) return;
+  if (difference.kind == Difference::Kind::stranger) return;
   const bool is_on_edge = is_edge(difference.element);
   is_on_edge ? mend_edge(difference) : mend_vertex(difference);
 
   Counts& counts = epoch_.tally.by_resource.back();
   ChangeCounts& changes = is_on_edge ? counts.edges : counts.vertices;
-  if (difference.kind == Kind::missing) ++changes.created;
-  if (difference.kind == Kind::different) ++changes.updated;
-  if (difference.kind == Kind::extra || difference.kind == Kind::doubled) ++changes.deleted;
+  if (difference.kind == Difference::Kind::missing) ++changes.created;
+  if (difference.kind == Difference::Kind::different) ++changes.updated;
+  if (difference.kind == Difference::Kind::extra || difference.kind == Difference::Kind::doubled)
+    ++changes.deleted;
 }
 
 void Mender::forget_stale_notes(TargetCopy& copy) {
@@ -173,29 +174,31 @@ void Mender::forget_stale_notes(TargetCopy& copy) {
 
 void Mender::mend_vertex(const Difference& difference) {
   const Schema& schema = epoch_.catalog.schema;
-  if (difference.kind == Kind::extra) {
+  if (difference.kind == Difference::Kind::extra) {
     const bool is_key_only =
         difference.found.empty() && !epoch_.hidden_before.hides(schema, difference.element);
     return epoch_.outbox.add(is_key_only ? Phase::release_vertices : Phase::remove_vertices,
                              difference.element);
   }
-  if (difference.kind == Kind::doubled) {
+  if (difference.kind == Difference::Kind::doubled) {
     epoch_.outbox.add(Phase::retire_vertices, difference.element);
     remade_vertices_.emplace(difference.element);
   }
   const VertexType& type = schema[VertexTypeId{type_of(difference.element)}];
-  send_vertex(epoch_.outbox,
-              difference.kind == Kind::missing ? Phase::create_vertices : Phase::merge_vertices,
-              difference.element, {type, difference.found}, {type, difference.expected});
+  send_vertex(
+      epoch_.outbox,
+      difference.kind == Difference::Kind::missing ? Phase::create_vertices : Phase::merge_vertices,
+      difference.element, {type, difference.found}, {type, difference.expected});
 }
 
 void Mender::mend_edge(const Difference& difference) {
-  if (difference.kind == Kind::extra || difference.kind == Kind::doubled) {
+  if (difference.kind == Difference::Kind::extra || difference.kind == Difference::Kind::doubled) {
     epoch_.outbox.add(Phase::remove_edges, difference.element);
   }
-  if (difference.kind == Kind::missing || difference.kind == Kind::doubled) {
+  if (difference.kind == Difference::Kind::missing ||
+      difference.kind == Difference::Kind::doubled) {
     epoch_.outbox.add(Phase::create_edges, difference.element, difference.expected);
-  } else if (difference.kind == Kind::different) {
+  } else if (difference.kind == Difference::Kind::different) {
     epoch_.outbox.add(Phase::merge_edges, difference.element,
                       patch_between(difference.found, difference.expected));
   }

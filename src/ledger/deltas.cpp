@@ -6,8 +6,6 @@
 namespace reknit {
 namespace {
 
-using Kind = Delta::Kind;
-
 // Vertices sort before edges, so each part is a stretch of the claims.
 std::string_view part_of(std::string_view claims, Deltas::Part part) {
   ByteReader in(claims);
@@ -29,7 +27,7 @@ bool awaits_any(std::string_view claims) {
 
 Delta Delta::at(const SortedReader& reader) {
   ByteReader in(reader.value());
-  return {static_cast<Kind>(in.byte()), static_cast<ResourceId>(in.varint()),
+  return {static_cast<Delta::Kind>(in.byte()), static_cast<ResourceId>(in.varint()),
           reader.key().substr(0, in.varint()), in.rest()};
 }
 
@@ -45,18 +43,18 @@ void Deltas::emit(std::string_view key, const Delta& delta) {
   sorter.add(key, value_);
 }
 
-void Deltas::add(Kind kind, std::string_view element, ResourceId resource) {
+void Deltas::add(Delta::Kind kind, std::string_view element, ResourceId resource) {
   emit(element, {kind, resource, element});
 }
 
-void Deltas::add_wait(Kind kind, std::string_view vertex, std::string_view owner_id) {
+void Deltas::add_wait(Delta::Kind kind, std::string_view vertex, std::string_view owner_id) {
   key_.assign(vertex).append(1, wait_mark).append(owner_id);
   emit(key_, {kind, resource_of(owner_id), vertex});
 }
 
 void Deltas::add_match(std::string_view lookup, std::string_view key, std::string_view value) {
   key_.assign(lookup).append(1, valued_mark).append(key);
-  emit(key_, {Kind::put_values, {}, lookup, value});
+  emit(key_, {Delta::Kind::put_values, {}, lookup, value});
 }
 
 void Deltas::diff(std::string_view owner_id, const Owner& before, const Owner& after, Part part) {
@@ -78,7 +76,7 @@ void Deltas::diff(std::string_view owner_id, const Owner& before, const Owner& a
 
     const bool awaited = awaits_any(old_claims);
     if (awaited != awaits_any(new_claims)) {
-      add_wait(awaited ? Kind::drop_wait : Kind::add_wait,
+      add_wait(awaited ? Delta::Kind::drop_wait : Delta::Kind::add_wait,
                ByteReader(awaited ? old_claims : new_claims).sized(), owner_id);
     }
   };
@@ -103,11 +101,12 @@ void Deltas::add_claims(std::string_view owner_id, const Owner& owner, std::stri
     } else if (!claim.properties.empty()) {
       add_values(owner_id, owner, claim, is_added);
     } else if (claim.has(claim::own)) {
-      add(is_added ? Kind::add_own : Kind::drop_own, claim.element, resource);
+      add(is_added ? Delta::Kind::add_own : Delta::Kind::drop_own, claim.element, resource);
     } else if (claim.has(claim::declares) || is_edge(claim.element)) {
-      add(is_added ? Kind::add_declaration : Kind::drop_declaration, claim.element, resource);
+      add(is_added ? Delta::Kind::add_declaration : Delta::Kind::drop_declaration, claim.element,
+          resource);
     } else if (claim.has(claim::creates)) {
-      add(is_added ? Kind::add_mention : Kind::drop_mention, claim.element, resource);
+      add(is_added ? Delta::Kind::add_mention : Delta::Kind::drop_mention, claim.element, resource);
     }
   });
 }
@@ -141,8 +140,9 @@ void Deltas::add_values(std::string_view owner_id, const Owner& owner, const Cla
     key_[place] = static_cast<char>(~key_[place]);
   }
 
-  const Kind put = claim.has(claim::disputed) ? Kind::put_disputed_values : Kind::put_values;
-  emit(key_, {is_added ? put : Kind::drop_values, owner.digest.resource, claim.element,
+  const Delta::Kind put =
+      claim.has(claim::disputed) ? Delta::Kind::put_disputed_values : Delta::Kind::put_values;
+  emit(key_, {is_added ? put : Delta::Kind::drop_values, owner.digest.resource, claim.element,
               is_added ? claim.properties : std::string_view()});
 }
 

@@ -14,14 +14,14 @@
 namespace reknit::manifest {
 namespace {
 
-constexpr std::string_view keys =
+constexpr std::string_view known_keys =
     "db_type/connection_type uri/url/hosts username/cred_name password/cred_pass database protocol "
     "hostname port bolt_port request_timeout schema/schema_name proxy_name alias";
 constexpr std::string_view quoting_hint = "put a value that has punctuation in single quotes";
 
 // The first is the main one. None if there is no such key.
 std::vector<std::string> spellings_of(const std::string& key) {
-  for (const std::string& group : split(keys, ' ')) {
+  for (const std::string& group : split(known_keys, ' ')) {
     for (const std::string& spelling : split(group, '/')) {
       if (spelling == key) return split(group, '/');
     }
@@ -31,7 +31,7 @@ std::vector<std::string> spellings_of(const std::string& key) {
 
 std::string hint_for_unknown(const std::string& key) {
   std::vector<std::string> spellings;
-  for (const std::string& group : split(keys, ' ')) {
+  for (const std::string& group : split(known_keys, ' ')) {
     for (const std::string& spelling : split(group, '/')) spellings.push_back(spelling);
   }
   if (key.find_first_of(":=") != std::string::npos) return "write a colon and a space after a key";

@@ -11,7 +11,6 @@ namespace {
 
 constexpr ByteSet string_stops{'"', '\\', '\r', '\n'};
 constexpr ByteSet nested_stops{'"', '{', '}', '[', ']', '\r', '\n'};
-constexpr ByteSet word_stops{'"', '{', '}', '[', ']', ',', ':', ' ', '\t', '\r', '\n'};
 
 // Checks the grammar on the way to the records. Within a record, or a value off that way, it
 // follows only strings and brackets, and leaves the rest to the parser.
@@ -157,7 +156,7 @@ class JsonSplitter final : public Splitter {
   void begin_value(char byte, Expected after) {
     is_in_string_ = byte == '"';
     depth_ = byte == '{' || byte == '[' ? 1 : 0;
-    require(is_in_string_ || depth_ > 0 || !word_stops.contains(byte), byte, "a value");
+    require(is_in_string_ || depth_ > 0 || !json_word_stops.contains(byte), byte, "a value");
     closer_ = byte == '{' ? '}' : ']';
     is_in_value_ = true;
     value_line_ = line();
@@ -167,7 +166,7 @@ class JsonSplitter final : public Splitter {
   // Gives the place after the value, or the size of the piece if the value goes on.
   std::size_t pass_value(std::string_view piece, std::size_t at) {
     if (!is_in_string_ && depth_ == 0) {
-      at = word_stops.find_in(piece, at);
+      at = json_word_stops.find_in(piece, at);
       is_in_value_ = at == piece.size();
       return at;
     }

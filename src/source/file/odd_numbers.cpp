@@ -36,8 +36,7 @@ bool is_huge(std::string_view word) {
 }
 
 std::size_t end_of_token(std::string_view json, std::size_t at) {
-  static constexpr ByteSet word_stops{'"', '{', '}', '[', ']', ',', ':', ' ', '\t', '\r', '\n'};
-  if (json[at] != '"') return std::max(at + 1, word_stops.find_in(json, at));
+  if (json[at] != '"') return std::max(at + 1, json_word_stops.find_in(json, at));
   for (++at; at < json.size() && json[at] != '"';) at += json[at] == '\\' ? 2 : 1;
   return std::min(at + 1, json.size());
 }

@@ -98,4 +98,7 @@ class ByteSet {
 // Each line that is not empty is a record.
 std::unique_ptr<Splitter> make_line_splitter(std::string path);
 
+// What ends a number, `true`, `false` or `null` in JSON text.
+inline constexpr ByteSet json_word_stops{'"', '{', '}', '[', ']', ',', ':', ' ', '\t', '\r', '\n'};
+
 }  // namespace reknit

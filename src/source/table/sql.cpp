@@ -8,7 +8,7 @@
 namespace reknit::tables {
 namespace {
 
-std::string quoted(std::string_view text, char quote) {
+std::string in_quotes(std::string_view text, char quote) {
   std::string out(1, quote);
   for (const char letter : text) out.append(letter == quote ? 2 : 1, letter);
   return out + quote;
@@ -24,7 +24,7 @@ Sql& Sql::operator<<(std::string_view sql) {
 Sql& Sql::name(std::string_view identifier) {
   // SQLite would take a misspelled name in double quotes for a string.
   const bool takes_backticks = dialect_ == SqlDialect::mysql || dialect_ == SqlDialect::sqlite;
-  return *this << quoted(identifier, takes_backticks ? '`' : '"');
+  return *this << in_quotes(identifier, takes_backticks ? '`' : '"');
 }
 
 Sql& Sql::alias(std::string_view word) {
@@ -43,7 +43,7 @@ Sql& Sql::value(Value value) {
   if (value.kind == ValueKind::null) return *this << "NULL";
   if (dialect_ == SqlDialect::shown) {
     const bool is_text = value.kind == ValueKind::text || value.kind == ValueKind::time;
-    return *this << (is_text ? quoted(value.text, '\'') : spell(value));
+    return *this << (is_text ? in_quotes(value.text, '\'') : spell(value));
   }
   parameters_.push_back(std::move(value));
   return *this << (dialect_ == SqlDialect::postgres ? fmt::format("${}", parameters_.size()) : "?");
