@@ -24,7 +24,7 @@ class AddedFields {
   void add_integer(std::string_view name, std::int64_t value);
 
  private:
-  std::vector<Node> nodes_{{.kind = NodeKind::object}};
+  std::vector<Node> nodes_ = std::vector<Node>(1, {.kind = NodeKind::object});
   std::deque<std::string> texts_;
 };
 
