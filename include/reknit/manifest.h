@@ -34,6 +34,8 @@ class Manifest {
   static std::string lift_for_sync(const std::string& path);
 
   const std::string& name() const;
+  // Its `target_namespace`, or else its name.
+  const std::string& graph_name() const;
   // As in "3 vertex types, 2 edge types, 1 resource".
   std::string summary() const;
   // What is allowed and probably not meant.

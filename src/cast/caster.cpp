@@ -11,6 +11,7 @@
 #include "core/element.h"
 #include "core/hash.h"
 #include "core/limits.h"
+#include "core/lookup.h"
 #include "core/text.h"
 #include "core/value.h"
 #include "core/values/rules.h"
@@ -108,7 +109,8 @@ const CastRecord& Caster::cast(const Record& record) {
   arena_.clear();
   incidents_.clear();
   record_hash_.reset();
-  is_all_spoiled_ = may_lack_owner_ = result_.is_skipped = false;
+  is_all_spoiled_ = may_lack_owner_ = result_.is_skipped = result_.has_blank_version = false;
+  versions_.clear();
   findings_.clear();
   edges_.clear();
   own_vertex_.reset();
@@ -195,8 +197,10 @@ std::uint32_t Caster::add_location(std::uint32_t parent, std::string_view name,
 
 void Caster::claim_vertices() {
   for (FoundVertex& vertex : findings_.vertices) {
+    if (vertex.is_keyless) continue;
     // A mention with no edge to say otherwise is created.
-    if (vertex.flags == 0 && vertex.program->stance != Stance::looks_up) {
+    if (vertex.flags == 0 && vertex.program->stance != Stance::looks_up && !vertex.is_end &&
+        !is_lookup(findings_.element(vertex))) {
       vertex.flags = claim::creates;
     }
     if (vertex.flags != 0) {

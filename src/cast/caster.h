@@ -137,6 +137,20 @@ class Caster {
   bool put_vertex_key(const FoundVertex& vertex);
   void put_vertex_properties(FoundVertex& vertex);
   void check_required(FoundVertex& vertex);
+  void note_null_reference(const VertexProgram& program, std::string_view field);
+
+  // Versions and lookups, in references.cpp.
+  bool name_vertex(FoundVertex& vertex);
+  bool name_found_vertex(FoundVertex& vertex);
+  bool lacks_key(const FoundVertex& vertex) const;
+  bool name_keyless_vertex(FoundVertex& vertex);
+  bool put_version(FoundVertex& vertex);
+  Result put_fields(const FoundVertex& vertex, const std::vector<PropertyId>& fields,
+                    std::string_view use, bool is_required);
+  Result put_lookup_for(const FoundVertex& vertex, std::size_t lookup, std::string& out);
+  std::string_view element_at(const FoundVertex& vertex, const EndProgram& end,
+                              std::string& buffer);
+  std::string lender_of(std::string_view element) const;
 
   // Relations and weights, in edge_choice.cpp.
   std::string_view named_relation(const EdgeProgram& first, const FoundVertex& source,
@@ -144,12 +158,22 @@ class Caster {
   const EdgeProgram* choose_relation(const EdgeProgram& first, const FoundVertex& source,
                                      const FoundVertex& target);
   const EdgeProgram* made_for(const EdgeProgram& open, std::string_view name);
-  const Node* weight_node(const WeightFeed& weight, const PendingEdge& edge);
+  const FoundVertex* giver_of(const WeightFeed& weight, const PendingEdge& edge);
 
   // Edge steps, in edge_step.cpp.
   void run_edge_step(const EdgeProgram& program, std::uint32_t scope);
   void add_edges(const PendingEdge& edge);
   void add_edge(const EdgeProgram& program, const PendingEdge& edge);
+  bool put_edge_identity(const EdgeProgram& program, const PendingEdge& edge);
+  ClaimFlags put_edge_properties(const EdgeProgram& program, const PendingEdge& edge,
+                                 std::string_view source, std::string_view target);
+  bool borrow(const EdgeProgram& program, const WeightFeed& weight, const PendingEdge& edge,
+              std::string_view source, std::string_view target);
+  bool join(const EdgeProgram& program, FoundVertex& vertex, std::string_view end);
+  Result put_edge_value(const EdgeProgram& program, const EdgeFeed& feed, const PendingEdge& edge,
+                        std::string& out);
+  std::uint32_t location_of(const PendingEdge& edge) const;
+  const Node* edge_node(const EdgeFeed& feed, const PendingEdge& edge);
   const Node* edge_node(const EdgeFeed& feed, const FoundVertex& source,
                         const FoundVertex& target) const;
   bool put_owner_field(const Property& property, const EdgeFeed& feed, const Node* node,
@@ -185,6 +209,9 @@ class Caster {
   std::vector<const std::string*> incidents_;
   Value value_;
   std::string packed_;
+  std::map<std::string, std::uint32_t> versions_;  // How many the record has of each key.
+  std::string field_values_;
+  std::array<std::string, 2> ends_;
   std::string element_;
   std::string properties_;
   ClaimSet claims_;

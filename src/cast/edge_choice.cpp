@@ -77,7 +77,7 @@ const EdgeProgram* Caster::made_for(const EdgeProgram& open, std::string_view na
 
 // The shallowest vertices of the type give their values by position, if there is one for each
 // pair of the step, and else the first gives its own to all.
-const Node* Caster::weight_node(const WeightFeed& weight, const PendingEdge& edge) {
+const FoundVertex* Caster::giver_of(const WeightFeed& weight, const PendingEdge& edge) {
   if (std::exchange(weight.record, record_number_) != record_number_) {
     weight.givers.clear();
     std::uint32_t least_depth = UINT32_MAX;
@@ -86,7 +86,7 @@ const Node* Caster::weight_node(const WeightFeed& weight, const PendingEdge& edg
       if (vertex.program->type != weight.type || depth > least_depth) continue;
       if (std::exchange(least_depth, depth) > depth) weight.givers.clear();
       if (passes_filter(weight.filter, weight.type, vertex.first_node)) {
-        weight.givers.push_back(findings_.node(vertex, weight.property));
+        weight.givers.push_back(&vertex);
       }
     }
   }

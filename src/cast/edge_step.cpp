@@ -3,22 +3,11 @@
 #include "cast/caster.h"
 #include "core/element.h"
 #include "core/limits.h"
+#include "core/lookup.h"
 #include "core/properties.h"
 #include "core/values/rules.h"
 
 namespace reknit {
-namespace {
-
-// Notes on the vertex what the edge asks of it. Returns whether the edge depends on its presence.
-bool join(FoundVertex& end, std::optional<OnMissingEndpoint> policy) {
-  if ((end.flags & claim::declares) != 0) return false;
-  const bool waits =
-      policy ? *policy != OnMissingEndpoint::create : end.program->stance == Stance::looks_up;
-  end.flags |= waits ? claim::awaits : claim::creates;
-  return waits;
-}
-
-}  // namespace
 
 void Caster::run_edge_step(const EdgeProgram& program, std::uint32_t scope) {
   if (has_given_up_) return;
@@ -45,63 +34,126 @@ void Caster::add_edges(const PendingEdge& edge) {
 }
 
 void Caster::add_edge(const EdgeProgram& program, const PendingEdge& edge) {
-  const EdgeType& type = schema_[program.type];
-  FoundVertex& source = findings_.vertices[edge.ends.source];
-  FoundVertex& target = findings_.vertices[edge.ends.target];
   const bool is_inverse = program.step.part == EdgePart::inverse;
-  FoundVertex& tail = is_inverse ? target : source;
-  FoundVertex& head = is_inverse ? source : target;
-  const std::uint32_t location = std::max(source.location, target.location);
-  const auto node_for = [&](const EdgeFeed& feed) {
-    const Node* weight = feed.weight ? weight_node(*feed.weight, edge) : nullptr;
-    return weight != nullptr ? weight : edge_node(feed, source, target);
-  };
-  const auto lacks = [&](const EdgeFeed& feed, Result result) {
-    const ValueRules* rules = type.property(feed.property).rules.get();
-    if (result != Result::missing || rules == nullptr || !rules->is_required) return false;
-    reject(location, feed.field.name(), lacks_required);
-    return true;
-  };
+  FoundVertex& tail = findings_.vertices[is_inverse ? edge.ends.target : edge.ends.source];
+  FoundVertex& head = findings_.vertices[is_inverse ? edge.ends.source : edge.ends.target];
+  const std::string_view source = element_at(tail, program.source, ends_[0]);
+  const std::string_view target = element_at(head, program.target, ends_[1]);
+  if (source.empty() || target.empty()) return;
 
   element_.clear();
   begin_element(element_, program.type);
-  element_.append(key_of(findings_.element(tail))).append(key_of(findings_.element(head)));
-  for (const EdgeFeed& feed : program.key_feeds) {
-    const Property& property = type.property(feed.property);
-    const Node* node = node_for(feed);
-    bool is_read = true;
-    if (feed.holds_owner_key) {
-      is_read = put_owner_field(property, feed, node, location);
-    } else {
-      // Empty text tells edges apart, though it is no key for a vertex.
-      const bool is_key = node != nullptr && (node->kind != NodeKind::text || !node->text.empty());
-      const Result result = put(node, property, feed.field, is_key, location, element_);
-      if (result == Result::missing) put_null(element_);
-      is_read = result != Result::invalid && !lacks(feed, result);
-    }
-    if (!is_read) {
-      result_.has_unreadable_key = true;
-      return;
-    }
+  element_.append(key_of(source)).append(key_of(target));
+  if (!put_edge_identity(program, edge)) {
+    result_.has_unreadable_key = true;
+    return;
   }
+  ClaimFlags flags = put_edge_properties(program, edge, source, target);
+  if (is_too_large(element_.size() + properties_.size(), location_of(edge)) || is_all_spoiled_)
+    flags |= claim::spoiled;
 
-  ClaimFlags flags = is_all_spoiled_ ? claim::spoiled : 0;
+  if (join(program, tail, source)) flags |= claim::needs_source;
+  if (join(program, head, target)) flags |= claim::needs_target;
+  if (is_lookup(source)) flags |= claim::flags_for(claim::End::source, program.source.on_ambiguous);
+  if (is_lookup(target)) flags |= claim::flags_for(claim::End::target, program.target.on_ambiguous);
+  if (program.step.on_missing_endpoint == OnMissingEndpoint::reject) flags |= claim::rejects;
+  claims_.add(element_, flags, properties_);
+}
+
+bool Caster::put_edge_identity(const EdgeProgram& program, const PendingEdge& edge) {
+  const EdgeType& type = schema_[program.type];
+  for (const EdgeFeed& feed : program.key_feeds) {
+    if (feed.holds_owner_key) {
+      if (!put_owner_field(type.property(feed.property), feed, edge_node(feed, edge),
+                           location_of(edge)))
+        return false;
+      continue;
+    }
+    const Result result = put_edge_value(program, feed, edge, element_);
+    if (result == Result::invalid) return false;
+    if (result == Result::missing) put_null(element_);
+  }
+  return true;
+}
+
+ClaimFlags Caster::put_edge_properties(const EdgeProgram& program, const PendingEdge& edge,
+                                       std::string_view source, std::string_view target) {
+  ClaimFlags flags = 0;
   properties_.clear();
   for (const EdgeFeed& feed : program.feeds) {
     const std::size_t start = properties_.size();
     put_property(properties_, feed.property, {});
-    const Result result =
-        put(node_for(feed), type.property(feed.property), feed.field, false, location, properties_);
+    if (feed.weight && feed.weight->is_stored &&
+        borrow(program, *feed.weight, edge, source, target)) {
+      flags |= claim::borrows;
+      continue;
+    }
+    const Result result = put_edge_value(program, feed, edge, properties_);
     if (result != Result::value) properties_.resize(start);
-    if (result == Result::invalid || lacks(feed, result)) flags |= claim::spoiled;
+    if (result == Result::invalid) flags |= claim::spoiled;
   }
-  if (is_too_large(element_.size() + properties_.size(), location)) flags |= claim::spoiled;
+  return flags;
+}
 
+Caster::Result Caster::put_edge_value(const EdgeProgram& program, const EdgeFeed& feed,
+                                      const PendingEdge& edge, std::string& out) {
+  const EdgeType& type = schema_[program.type];
+  const Property& property = type.property(feed.property);
+  const Node* node = edge_node(feed, edge);
+  const bool is_id = feed.property == type.id;
+  // Empty text tells edges apart, though it is no id, and no key for a vertex.
+  const bool is_key = is_id || (type.is_key(feed.property) && !is_empty(node));
+  const Result result = put(node, property, feed.field, is_key, location_of(edge), out);
+  if (result != Result::missing || !(is_id || (property.rules && property.rules->is_required)))
+    return result;
+  reject(location_of(edge), feed.field.name(), is_id ? "the edge's id is missing" : lacks_required);
+  return Result::invalid;
+}
+
+// Writes, in place of a value, which stored vertex has it: an end, if just one has the type.
+bool Caster::borrow(const EdgeProgram& program, const WeightFeed& weight, const PendingEdge& edge,
+                    std::string_view source, std::string_view target) {
+  const bool is_source = program.source_type == weight.type;
+  std::string_view element = is_source ? source : target;
+  if (is_source == (program.target_type == weight.type)) {
+    const FoundVertex* giver = giver_of(weight, edge);
+    if (giver == nullptr || (giver->is_keyless && !is_source)) return false;
+    element = giver->is_keyless ? source : findings_.element(*giver);
+  }
+  const std::string lender = lender_of(element);
+  put_borrowed(properties_, lender, weight.property);
+  if (!schema_[program.type].id) claims_.add(lender, claim::awaits);
+  return true;
+}
+
+// Claims what the edge asks of an end. Returns whether the edge depends on its presence.
+bool Caster::join(const EdgeProgram& program, FoundVertex& vertex, std::string_view end) {
+  // The owner of an edge's id asks for the ends itself, unless it turns this record away.
+  const bool asks = !schema_[program.type].id;
+  if (is_lookup(end)) {
+    if (asks) claims_.add(end, claim::awaits);
+    return true;
+  }
+  if ((vertex.flags & claim::declares) != 0) return false;
   const std::optional<OnMissingEndpoint> policy = program.step.on_missing_endpoint;
-  if (join(tail, policy)) flags |= claim::needs_source;
-  if (join(head, policy)) flags |= claim::needs_target;
-  if (policy == OnMissingEndpoint::reject) flags |= claim::rejects;
-  claims_.add(element_, flags, properties_);
+  const bool waits =
+      policy ? *policy != OnMissingEndpoint::create : vertex.program->stance == Stance::looks_up;
+  if (asks) vertex.flags |= waits ? claim::awaits : claim::creates;
+  vertex.is_end = true;
+  return waits;
+}
+
+std::uint32_t Caster::location_of(const PendingEdge& edge) const {
+  return std::max(findings_.vertices[edge.ends.source].location,
+                  findings_.vertices[edge.ends.target].location);
+}
+
+const Node* Caster::edge_node(const EdgeFeed& feed, const PendingEdge& edge) {
+  const FoundVertex* giver = feed.weight ? giver_of(*feed.weight, edge) : nullptr;
+  const Node* weight = giver != nullptr ? findings_.node(*giver, feed.weight->property) : nullptr;
+  return weight != nullptr ? weight
+                           : edge_node(feed, findings_.vertices[edge.ends.source],
+                                       findings_.vertices[edge.ends.target]);
 }
 
 const Node* Caster::edge_node(const EdgeFeed& feed, const FoundVertex& source,

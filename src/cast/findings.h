@@ -37,7 +37,13 @@ struct FoundVertex {
   std::uint32_t element_size = 0;
   std::uint32_t properties_size = 0;
   ClaimFlags flags = 0;
+  bool is_keyless = false;  // Its element is only a stand-in.
+  bool is_end = false;      // Some edge has said what it asks of it.
 };
+
+inline bool is_empty(const Node* node) {
+  return node == nullptr || (node->kind == NodeKind::text && node->text.empty());
+}
 
 // The vertices found so far in one record.
 struct Findings {

@@ -8,13 +8,6 @@
 #include "core/values/rules.h"
 
 namespace reknit {
-namespace {
-
-bool is_empty(const Node* node) {
-  return node == nullptr || (node->kind == NodeKind::text && node->text.empty());
-}
-
-}  // namespace
 
 void Caster::run_vertex_steps(const LevelProgram& level, std::uint32_t location) {
   fragments_.clear();

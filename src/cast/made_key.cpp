@@ -66,7 +66,7 @@ const Node* Caster::hashed_key(const Fragment& fragment) {
   // One that is invalid counts as given, so that the record is rejected for it.
   const auto is_given = [&](PropertyId id) {
     const Node* node = node_of(fragment, id);
-    if (node == nullptr || (node->kind == NodeKind::text && node->text.empty())) return false;
+    if (is_empty(node)) return false;
     const Value* value = converted(*node, type.property(id));
     return value == nullptr || value->kind != ValueKind::null;
   };

@@ -64,7 +64,12 @@ void add_vertex(FieldLists& lists, const VertexProgram& vertex, const VertexType
   if (vertex.is_routed()) lists.add(vertex.type_field, FieldLists::key);
   const bool is_made = vertex.key_kind != KeyRule::Kind::fields;
   for (const Feed& feed : vertex.feeds) {
-    const bool is_key = type.is_key(feed.property) && !is_made;
+    const auto is_in = [&](const std::vector<PropertyId>& ids) {
+      return std::find(ids.begin(), ids.end(), feed.property) != ids.end();
+    };
+    const bool is_key = (type.is_key(feed.property) && !is_made && vertex.needs_key) ||
+                        is_in(vertex.lookup_fields) ||
+                        (vertex.stance == Stance::declares && is_in(type.version_key));
     // A file need not have a key that can be made, nor the fields of each branch of a funnel.
     const bool is_spare =
         is_made && (type.is_key(feed.property) || (feed.identifies && vertex.branches.size() != 1));

@@ -22,7 +22,7 @@ void for_each_property(const ElementType& type, const Visit& visit) {
 void compile_key_rule(const KeyRule& rule, const VertexType& type, VertexProgram& program) {
   program.key_kind = rule.kind;
   if (rule.kind == KeyRule::Kind::fields || rule.kind == KeyRule::Kind::assigned) {
-    program.identifying = type.key;
+    program.identifying.assign(type.given_key().begin(), type.given_key().end());
   }
   if (rule.kind == KeyRule::Kind::fields) return;
   program.made_key = type.find_declared(made_key_name).value();
@@ -39,6 +39,30 @@ void compile_key_rule(const KeyRule& rule, const VertexType& type, VertexProgram
       compiled.required.push_back(type.find_declared(field).value());
     }
   }
+}
+
+Lookup lookup_by(const FieldNames& names, const VertexType& type) {
+  Lookup lookup;
+  for (const std::string& name : names) lookup.fields.push_back(type.find_declared(name).value());
+  return lookup;
+}
+
+void compile_lookups(const VertexStep& step, const VertexType& type, VertexProgram& program) {
+  program.needs_key = step.needs_key;
+  program.on_ambiguous = step.on_ambiguous;
+  if (!step.find.empty()) program.find = type.find_lookup(lookup_by(step.find, type)).value();
+  for (const FieldNames& names :
+       program.find ? std::vector<FieldNames>{step.find} : step.found_by) {
+    for (const PropertyId id : lookup_by(names, type).fields) program.lookup_fields.push_back(id);
+  }
+  if (step.writes_vertex() || program.lookup_fields.empty()) return;
+  if (!step.needs_key) program.identifying.clear();
+  for (const PropertyId id : program.lookup_fields) program.identifying.push_back(id);
+}
+
+EndProgram compile_end(const EdgeEnd& end, const VertexType& type) {
+  return {end.found_by.empty() ? std::nullopt : type.find_lookup(lookup_by(end.found_by, type)),
+          end.on_ambiguous};
 }
 
 const Function* python_type(PropertyType type) {
@@ -93,6 +117,7 @@ class Compiler {
 
   Stance stance_of(const VertexStep& step) const {
     if (step.lookup_only) return Stance::looks_up;
+    if (!step.find.empty()) return Stance::attaches;
     if (resource_.ownership != Ownership::exclusive || step.is_own) return Stance::declares;
     return owned_types_.contains(step.type) ? Stance::mentions : Stance::declares_if_valued;
   }
@@ -114,7 +139,9 @@ class Compiler {
     program.type_field = Field(step.type_field);
     program.type_values = step.type_values;
     compile_key_rule(step.key_rule, type, program);
+    compile_lookups(step, type, program);
     for_each_property(type, [&](PropertyId id, const Property& property) {
+      if (type.keeps_versions() && id == type.key.back()) return;
       const std::string& name = property.manifest_name();
       const auto field = step.field_for(name);
       const bool is_mapped = std::any_of(step.from.begin(), step.from.end(),
@@ -173,12 +200,12 @@ class Compiler {
                              program.key_kind != KeyRule::Kind::fields ||
                              std::any_of(program.feeds.begin(), program.feeds.end(),
                                          [](const Feed& feed) { return feed.identifies; });
-      if (program.stance == Stance::declares && reads_key && !program.is_routed())
+      if (program.gives_values() && reads_key && !program.is_routed())
         declaring.push_back(&program);
     }
     if (declaring.empty()) return;
     declaring.front()->insists_on_key = !declaring.front()->is_optional;
-    declaring.front()->is_own = declaring.size() == 1;
+    declaring.front()->is_own = declaring.size() == 1 && !declaring.front()->find;
   }
 
   TypedField typed(const std::string& field) const {
@@ -217,8 +244,12 @@ std::string Pipeline::owner_signature(const Schema& schema) const {
 
 EdgeProgram compile(const EdgeStep& step, EdgeTypeId id, const Schema& schema) {
   const EdgeType& type = schema[id];
-  EdgeProgram program{
-      .type = id, .source_type = type.source, .target_type = type.target, .step = step};
+  EdgeProgram program{.type = id,
+                      .source_type = type.source,
+                      .target_type = type.target,
+                      .step = step,
+                      .source = compile_end(step.source, schema[type.source]),
+                      .target = compile_end(step.target, schema[type.target])};
   // An inverse takes its values just as the edge that it mirrors does.
   const bool is_inverse = step.part == EdgePart::inverse;
   const auto feed_named = [&](const std::string& name) {
@@ -235,7 +266,8 @@ EdgeProgram compile(const EdgeStep& step, EdgeTypeId id, const Schema& schema) {
       const VertexTypeId giver = schema.find_declared(weight.type).value();
       for (const auto& [from, to] : weight.properties) {
         if (to != feed.field.name()) continue;
-        feed.weight = {giver, schema[giver].find_declared(from).value(), weight.filter};
+        feed.weight = {giver, schema[giver].find_declared(from).value(), weight.filter,
+                       weight.is_stored};
       }
     }
     return feed;

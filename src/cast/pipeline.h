@@ -20,6 +20,7 @@ enum class Stance : std::uint8_t {
   declares_if_valued,  // Declares it if the record gives it a property, and else mentions it.
   mentions,            // Creates it with its key alone, unless its edges wait for it.
   looks_up,
+  attaches,  // Gives its properties to the vertices that `find` finds.
 };
 
 struct Feed {
@@ -67,24 +68,29 @@ struct VertexProgram {
   KeyRule::Kind key_kind = KeyRule::Kind::fields;
   PropertyId made_key{};
   std::vector<BranchProgram> branches;
+  std::optional<std::size_t> find;        // A lookup of its type.
+  std::vector<PropertyId> lookup_fields;  // Those of `find`, or of the edges that look for it.
+  bool needs_key = true;
+  OnAmbiguous on_ambiguous{};
 
   bool is_routed() const { return !type_values.empty(); }
-  bool gives_values() const {
-    return stance == Stance::declares || stance == Stance::declares_if_valued;
-  }
+  bool gives_values() const { return stance != Stance::mentions && stance != Stance::looks_up; }
 };
 
 inline const Field& field_of(const VertexProgram& program, PropertyId property) {
   return program.fields[index_of(property)];
 }
 
+struct FoundVertex;
+
 struct WeightFeed {
   VertexTypeId type{};
   PropertyId property{};
   Filter filter;
-  // The values that one record offers. Each thread has its own copy.
+  bool is_stored = false;
+  // The vertices that one record offers. Each thread has its own copy.
   mutable std::uint64_t record = 0;
-  mutable std::vector<const Node*> givers;
+  mutable std::vector<const FoundVertex*> givers;
 };
 
 struct EdgeFeed {
@@ -96,11 +102,18 @@ struct EdgeFeed {
   std::optional<WeightFeed> weight;
 };
 
+struct EndProgram {
+  std::optional<std::size_t> lookup;  // Of its type, for a secondary identity.
+  OnAmbiguous on_ambiguous{};
+};
+
 struct EdgeProgram {
   EdgeTypeId type{};
   VertexTypeId source_type{};
   VertexTypeId target_type{};
   EdgeStep step;
+  EndProgram source;
+  EndProgram target;
   std::vector<EdgeFeed> key_feeds;  // In the order of the identity.
   std::vector<EdgeFeed> feeds;      // In order of property.
   bool has_inverse = false;         // It is the next program.

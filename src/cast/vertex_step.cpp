@@ -5,6 +5,7 @@
 #include "cast/caster.h"
 #include "core/element.h"
 #include "core/limits.h"
+#include "core/lookup.h"
 #include "core/properties.h"
 #include "core/values/rules.h"
 
@@ -34,17 +35,21 @@ void Caster::add_vertex(const Fragment& fragment) {
   if (has_given_up_) return;
   const VertexProgram& program = *fragment.program;
   const std::uint32_t location = fragment.location;
-  if (program.key_kind != KeyRule::Kind::fields) make_key(fragment);
+  if (program.key_kind != KeyRule::Kind::fields &&
+      (program.needs_key || (program.gives_values() && !program.find)))
+    make_key(fragment);
   FoundVertex vertex{.program = &program,
                      .location = location,
                      .first_node = fragment.first_node,
                      .offset = findings_.bytes.size()};
-  if (!put_vertex_key(vertex)) {
+  if (!name_vertex(vertex)) {
     findings_.bytes.resize(vertex.offset);
     return;
   }
   vertex.element_size = static_cast<std::uint32_t>(findings_.bytes.size() - vertex.offset);
-  if (program.gives_values()) put_vertex_properties(vertex);
+  const bool is_reference =
+      vertex.is_keyless || (!program.find && is_lookup(findings_.element(vertex)));
+  if (program.gives_values() && !is_reference) put_vertex_properties(vertex);
   if (is_too_large(findings_.bytes.size() - vertex.offset, location))
     vertex.flags |= claim::spoiled;
 
@@ -79,7 +84,7 @@ bool Caster::put_vertex_key(const FoundVertex& vertex) {
 
   std::size_t missing = 0;
   std::string_view missing_field;
-  for (const PropertyId id : type.key) {
+  for (const PropertyId id : type.given_key()) {
     const Property& property = type.property(id);
     const Field& field = field_of(program, id);
     const Node* node = findings_.node(vertex, id);
@@ -109,23 +114,27 @@ bool Caster::put_vertex_key(const FoundVertex& vertex) {
     reject(vertex.location, field_of(program, type.key[0]).name(),
            fmt::format("the key of {} is longer than the limit of {} bytes", type.manifest_name(),
                        most_bytes));
-  } else if (missing < type.key.size()) {
+  } else if (missing < type.given_key().size()) {
     reject(vertex.location, missing_field,
            fmt::format("this part of the key of {} is missing", type.manifest_name()));
   } else if (program.insists_on_key && has_values(program, vertex.first_node)) {
     reject(vertex.location, missing_field,
            fmt::format("the key of {} is missing", type.manifest_name()));
   } else {
-    // A null reference, which matters only if the record yields nothing else.
-    if (program.is_optional && program.gives_owner_key) may_lack_owner_ = true;
-    if ((!empty_key_ && !program.is_optional) || program.gives_owner_key) {
-      empty_key_ = {std::string(missing_field),
-                    "the key of " + type.manifest_name() + " is missing"};
-    }
+    note_null_reference(program, missing_field);
     return false;
   }
   result_.has_unreadable_key = true;
   return false;
+}
+
+// It matters only if the record yields nothing else.
+void Caster::note_null_reference(const VertexProgram& program, std::string_view field) {
+  if (program.is_optional && program.gives_owner_key) may_lack_owner_ = true;
+  if ((!empty_key_ && !program.is_optional) || program.gives_owner_key) {
+    empty_key_ = {std::string(field),
+                  "the key of " + schema_[program.type].manifest_name() + " is missing"};
+  }
 }
 
 void Caster::put_vertex_properties(FoundVertex& vertex) {
@@ -136,6 +145,8 @@ void Caster::put_vertex_properties(FoundVertex& vertex) {
     const auto id = static_cast<PropertyId>(index);
     const Node* node = findings_.node(vertex, id);
     if (node == nullptr || type.is_key(id)) continue;
+    const std::vector<PropertyId>& sought = program.lookup_fields;
+    if (program.find && std::find(sought.begin(), sought.end(), id) != sought.end()) continue;
     const std::size_t start = out.size();
     put_property(out, id, {});
     const Result result =
@@ -146,6 +157,13 @@ void Caster::put_vertex_properties(FoundVertex& vertex) {
   vertex.properties_size =
       static_cast<std::uint32_t>(out.size() - vertex.offset - vertex.element_size);
 
+  if (program.find) {
+    vertex.flags |= claim::attached | claim::awaits |
+                    claim::flags_for(claim::End::source, program.on_ambiguous);
+    return;
+  }
+  if (type.update_strategy == UpdateStrategy::unique)
+    vertex.flags |= vertex.properties_size > 0 ? claim::unique : 0;
   if (program.stance == Stance::declares || vertex.properties_size > 0) {
     vertex.flags |= claim::declares | (program.is_own ? claim::own : 0);
   }

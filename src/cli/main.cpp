@@ -82,7 +82,7 @@ class Program {
     for (const std::string& path : command_.patch_paths) manifest.patch_from(path);
     if (name == "check") return check(manifest);
     if (name == "ingest") {
-      command_.options.target = target_of_db_config(command_.db_config_path, manifest.name());
+      command_.options.target = target_of_db_config(command_.db_config_path, manifest.graph_name());
     }
 
     Graph graph(manifest, command_.options);

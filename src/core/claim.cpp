@@ -22,7 +22,17 @@ std::uint64_t lead_of(std::string_view element) {
 ClaimFlags merge_flags(ClaimFlags first, ClaimFlags second) {
   // An edge is as easy to satisfy as the easier of its claims.
   constexpr ClaimFlags conditions = claim::needs_source | claim::needs_target | claim::rejects;
-  return ((first | second) & ~conditions) | (first & second & conditions);
+  ClaimFlags merged = ((first | second) & ~conditions) | (first & second & conditions);
+  for (const claim::End end : {claim::End::source, claim::End::target}) {
+    // Of a lookup's claims, only those that attach values have a rule.
+    const bool has_both = ((first ^ second) & claim::attached) == 0;
+    const auto [least, most] =
+        std::minmax({claim::rule_in(first, end), claim::rule_in(second, end)});
+    const OnAmbiguous rule = has_both ? least : most;
+    merged &= ~claim::flags_for(end, OnAmbiguous::error);
+    merged |= claim::flags_for(end, rule);
+  }
+  return merged;
 }
 
 void ClaimSet::add(std::string_view element, ClaimFlags flags, std::string_view properties) {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/bytes.h"
+#include "core/mapping.h"
 #include "core/record.h"
 
 namespace reknit {
@@ -29,10 +30,17 @@ inline constexpr ClaimFlags borrows = 1 << 11;  // Some of its values are those 
 // Of either.
 inline constexpr ClaimFlags disputed = 1 << 7;  // The owner gave a property two values.
 inline constexpr ClaimFlags spoiled = 1 << 8;   // One of its values was invalid.
-// Where a lookup finds several vertices. With none of these, it takes them all.
-inline constexpr ClaimFlags takes_first = 1 << 12;
-inline constexpr ClaimFlags skips_ambiguous = 1 << 13;
-inline constexpr ClaimFlags rejects_ambiguous = 1 << 14;
+
+// Where a claim's flags hold the OnAmbiguous of a lookup. That of `find` is in the source's place.
+enum class End : std::uint8_t { source = 12, target = 14 };
+
+constexpr ClaimFlags flags_for(End end, OnAmbiguous rule) {
+  return static_cast<ClaimFlags>(rule) << static_cast<int>(end);
+}
+
+constexpr OnAmbiguous rule_in(ClaimFlags flags, End end) {
+  return static_cast<OnAmbiguous>((flags >> static_cast<int>(end)) & 3);
+}
 }  // namespace claim
 
 // What an owner says of one vertex or edge.
@@ -93,9 +101,10 @@ class ClaimSet {
   bool spans_records_ = false;
 };
 
-// As long as a version id, and not UTF-8, so that no text holds it.
-inline constexpr std::string_view blank_version_id = "\xff\xfe the ledger fills this in  \xfe\xff ";
-static_assert(blank_version_id.size() == 32);
+// With eight digits that number the record's versions of one key, it is as long as a version's id.
+// It is not UTF-8, so no text holds it.
+inline constexpr std::string_view blank_version_mark = "\xff\xfe the ledger's to fill\xfe";
+static_assert(blank_version_mark.size() == 24);
 
 // What the cast makes of a record.
 struct CastRecord {

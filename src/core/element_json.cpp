@@ -1,6 +1,7 @@
 #include "core/element_json.h"
 
 #include <algorithm>
+#include <map>
 
 #include "core/lookup.h"
 #include "core/properties.h"
@@ -83,6 +84,19 @@ void put_element_fields(JsonObject& line, const Schema& schema, std::string_view
 void put_properties(std::string& out, NamedValues properties, int digits) {
   std::erase_if(properties, [](const auto& property) { return property.first == sync_hash_name; });
   put_sorted(out, std::move(properties), digits);
+}
+
+std::string pack_declared(const ElementType& type, const NamedValues& properties) {
+  std::map<PropertyId, const Value*> declared;
+  for (const auto& [name, value] : properties) {
+    if (const auto id = type.find_property(name)) declared[*id] = &value;
+  }
+  std::string packed;
+  for (const auto& [id, value] : declared) {
+    put_property(packed, id, {});
+    put_value(packed, *value);
+  }
+  return packed;
 }
 
 NamedValues name_properties(const ElementType& type, std::string_view packed) {

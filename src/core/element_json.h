@@ -26,6 +26,7 @@ void put_element_fields(JsonObject& line, const Schema& schema, std::string_view
 // An object with sorted names, and without `sync_hash`.
 void put_properties(std::string& out, NamedValues properties, int digits = all_digits);
 
+std::string pack_declared(const ElementType& type, const NamedValues& properties);
 NamedValues name_properties(const ElementType& type, std::string_view packed);
 
 }  // namespace reknit

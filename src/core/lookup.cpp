@@ -1,5 +1,7 @@
 #include "core/lookup.h"
 
+#include "core/properties.h"
+
 namespace reknit {
 namespace {
 
@@ -33,6 +35,18 @@ LookupParts parts_of_lookup(const Schema& schema, std::string_view element) {
   Value place;
   read_value(items, place);
   return {schema[VertexTypeId{type_of(element)}].lookups.at(place.integer), items.rest()};
+}
+
+std::string_view value_of(const VertexType& type, std::string_view key, std::string_view properties,
+                          PropertyId id) {
+  ByteReader in(key);
+  for (const PropertyId field : type.key) {
+    const std::string_view value = take_value(in);
+    if (field == id) return value;
+  }
+  PropertyReader property(properties);
+  while (property.valid() && property.id() != id) property.next();
+  return property.value();
 }
 
 void put_borrowed(std::string& out, std::string_view lookup, PropertyId property) {

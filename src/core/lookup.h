@@ -27,6 +27,10 @@ struct LookupParts {
 
 LookupParts parts_of_lookup(const Schema& schema, std::string_view element);
 
+// A packed value of a vertex, from its key or its properties. Empty if it has none.
+std::string_view value_of(const VertexType& type, std::string_view key, std::string_view properties,
+                          PropertyId id);
+
 // In place of an edge's value: whatever this property is on the vertex that a lookup finds.
 void put_borrowed(std::string& out, std::string_view lookup, PropertyId property);
 

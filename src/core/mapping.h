@@ -16,6 +16,11 @@ namespace reknit {
 
 enum class OnMissingEndpoint : std::uint8_t { create, defer, reject };
 
+// What a lookup gives when it finds several vertices.
+enum class OnAmbiguous : std::uint8_t { all, first, skip, error };
+
+using FieldNames = std::vector<std::string>;
+
 struct VertexStep {
   std::string type;
   NamePairs from;  // A property, and the field for it.
@@ -30,10 +35,15 @@ struct VertexStep {
   // A router is a step for each of its types, which runs if this field has one of these values.
   std::string type_field;
   std::vector<std::string> type_values;
+  FieldNames find;  // The secondary identity that finds the vertices to update, if any.
+  std::vector<FieldNames> found_by;  // Those by which edge steps look for its vertex.
+  bool needs_key = true;             // False if nothing does so by its key.
   // Those of its type.
+  OnAmbiguous on_ambiguous = OnAmbiguous::all;
   KeyRule key_rule;
   Filter filter;
 
+  bool writes_vertex() const { return !lookup_only && find.empty(); }
   // The field that feeds a property, if any does.
   std::optional<std::string> field_for(const std::string& property) const;
 };
@@ -43,6 +53,8 @@ struct EdgeEnd {
   std::vector<std::string> match;    // Keys or roles that a location must all contain.
   std::vector<std::string> exclude;  // Keys or roles that it must not contain.
   std::string role;                  // If set: only the vertex with this role at the step's level.
+  FieldNames found_by;               // A secondary identity. With none, it is found by its key.
+  OnAmbiguous on_ambiguous = OnAmbiguous::all;
 };
 
 // How a record names an edge's relation.
@@ -58,6 +70,7 @@ struct VertexWeight {
   std::string type;
   NamePairs properties;  // The vertex's, and the edge's for it.
   Filter filter;
+  bool is_stored = false;  // The values are those in the graph, and not those in the record.
 };
 
 // A written step that can give several edge types is a run of steps here, one for each type.

@@ -30,6 +30,11 @@ std::optional<PropertyId> VertexType::sync_hash() const {
   return id && !property(*id).dropped ? id : std::nullopt;
 }
 
+std::optional<std::size_t> VertexType::find_lookup(const Lookup& lookup) const {
+  const auto found = std::find(lookups.begin(), lookups.end(), lookup);
+  return found != lookups.end() ? std::optional(found - lookups.begin()) : std::nullopt;
+}
+
 EdgeType EdgeType::with_relation(std::string_view relation) const {
   EdgeType type = *this;
   type.name = relation;

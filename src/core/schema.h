@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -100,6 +101,13 @@ struct VertexType : ElementType {
   std::vector<PropertyId> version_key;
   std::vector<Lookup> lookups;
 
+  bool keeps_versions() const { return update_strategy == UpdateStrategy::version; }
+  // The key's fields that records give: all but a version's id.
+  std::span<const PropertyId> given_key() const {
+    return std::span(key).first(key.size() - (keeps_versions() ? 1 : 0));
+  }
+  // Its place among `lookups`.
+  std::optional<std::size_t> find_lookup(const Lookup& lookup) const;
   // Set if the manifest declares `sync_hash` on this type.
   std::optional<PropertyId> sync_hash() const;
 };

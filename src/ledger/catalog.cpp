@@ -67,9 +67,7 @@ void follow(VertexType& type, const VertexType& wanted) {
   // Owners that have not been read since may still use an older lookup.
   for (Lookup lookup : wanted.lookups) {
     lookup.fields = ids_in(type, wanted, lookup.fields);
-    if (std::find(type.lookups.begin(), type.lookups.end(), lookup) == type.lookups.end()) {
-      type.lookups.push_back(std::move(lookup));
-    }
+    if (!type.find_lookup(lookup)) type.lookups.push_back(std::move(lookup));
   }
 }
 

@@ -25,7 +25,7 @@ void fields(auto& archive, VertexType& type) {
 void fields(auto& archive, EdgeType& type) {
   archive(type.name, type.properties, type.key, type.status, type.source, type.target);
   archive(type.id, type.revision, type.replaces_on_conflict);
-  archive(type.alias, type.indexes, type.is_open);
+  archive(type.alias, type.indexes, type.key_recipe, type.is_open);
 }
 
 void fields(auto& archive, Schema& schema) {

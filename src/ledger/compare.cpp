@@ -117,16 +117,11 @@ Charge Charges::of(std::string_view element) const {
 void TargetCopy::add(const Schema& schema, std::string_view element,
                      const NamedValues& properties) {
   const ElementType& type = element_type(schema, element);
-  std::map<PropertyId, const Value*> declared;
-  for (const auto& [name, value] : properties) {
-    if (const auto id = type.find_property(name)) declared[*id] = &value;
-  }
-  std::string packed(1, static_cast<char>(declared.size() < properties.size()));
-  for (const auto& [id, value] : declared) {
-    put_property(packed, id, {});
-    put_value(packed, *value);
-  }
-  elements_.add(element, packed);
+  const bool has_undeclared =
+      std::any_of(properties.begin(), properties.end(),
+                  [&](const auto& property) { return !type.find_property(property.first); });
+  elements_.add(
+      element, std::string(1, static_cast<char>(has_undeclared)) + pack_declared(type, properties));
 }
 
 std::string TargetCopy::find_doubled_vertex(const Charges& charges) {

@@ -4,6 +4,8 @@
 
 #include <fmt/core.h>
 
+#include <charconv>
+#include <cmath>
 #include <map>
 #include <set>
 
@@ -43,6 +45,30 @@ std::string_view revision_of(const Schema& schema, const Claim& edge) {
     if (property.id() == revision) return property.value();
   }
   return {};
+}
+
+std::optional<long double> number_in(std::string_view packed) {
+  if (packed.empty()) return std::nullopt;
+  Value value;
+  ByteReader in(packed);
+  read_value(in, value);
+  if (value.kind == ValueKind::integer) return value.integer;
+  if (value.kind == ValueKind::real) return value.real;
+  long double number = 0;
+  const char* const end = value.text.data() + value.text.size();
+  const auto [stop, error] =
+      std::from_chars(value.text.data(), end, number, std::chars_format::fixed);
+  const bool is_number = error == std::errc() && stop == end && std::isfinite(number);
+  return is_number ? std::optional(number) : std::nullopt;
+}
+
+// A CSV file gives an untyped revision as text, and 10 must still follow 9.
+int compare_revisions(const EdgeType& type, std::string_view left, std::string_view right) {
+  const bool is_untyped = type.property(*type.revision).type == PropertyType::untyped;
+  const auto first = is_untyped ? number_in(left) : std::nullopt;
+  const auto second = first ? number_in(right) : std::nullopt;
+  if (!second) return left.compare(right);
+  return *first < *second ? -1 : *first > *second ? 1 : 0;
 }
 
 std::string differing_fields(const Schema& schema, const Claim& first, const Claim& second) {
@@ -163,8 +189,9 @@ class EdgeIds {
 
     if (!is_replay && !hearing.owner.empty()) {
       const EdgeType& type = schema_[EdgeTypeId{type_of(edge.element)}];
-      const int order =
-          type.revision ? revision_of(schema_, edge).compare(revision_of(schema_, known)) : 0;
+      const int order = type.revision ? compare_revisions(type, revision_of(schema_, edge),
+                                                          revision_of(schema_, known))
+                                      : 0;
       const bool is_open = (hearing.may_be_corrected || is_remapped) && !hearing.is_confirmed;
       if (order < 0 && !(hearing.may_be_corrected && is_open))
         return intake_.mark(record.id, Outcome::ignored);

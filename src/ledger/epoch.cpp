@@ -59,7 +59,7 @@ void Epoch::work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe) {
   settle_edge_ids(*this, plan, intake);
   keep_rejections(*this, plan, intake);
   if (!plan.adopts) retry_unapplied(*this);
-  answer_lookups(*this);
+  answer_lookups(*this, plan, probe);
   fold_vertices(*this, plan, probe);
   settle_waiting_edges(*this, plan, intake);
   fold_edges(*this);

@@ -55,7 +55,7 @@ void merge_owners(Epoch& epoch, const EpochPlan& plan, Intake& intake, GraphProb
 void settle_edge_ids(Epoch& epoch, const EpochPlan& plan, Intake& intake);
 void keep_rejections(Epoch& epoch, const EpochPlan& plan, Intake& intake);
 // The fold: turns deltas into rows for the target, whatever the history.
-void answer_lookups(Epoch& epoch);
+void answer_lookups(Epoch& epoch, const EpochPlan& plan, GraphProbe& probe);
 void attach_found_values(Epoch& epoch);
 void fold_vertices(Epoch& epoch, const EpochPlan& plan, GraphProbe& probe);
 void settle_waiting_edges(Epoch& epoch, const EpochPlan& plan, Intake& intake);

@@ -5,6 +5,7 @@
 
 #include "core/element.h"
 #include "core/hash.h"
+#include "ledger/fold.h"
 #include "ledger/probe_queue.h"
 #include "reknit/error.h"
 
@@ -97,6 +98,14 @@ void Ledger::mark_unapplied(std::string_view element, Operation operation, std::
   writes.put(Table::unapplied, element,
              std::string(1, static_cast<char>(operation)).append(reason));
   store_->commit(writes, 1);
+}
+
+std::vector<std::string> Ledger::vertices_under(std::string_view prefix) const {
+  std::vector<std::string> vertices;
+  Fold stored(*store_, Table::vertex);
+  while (const Folded* vertex = stored.read_next(catalog_.schema, prefix))
+    vertices.push_back(vertex->element);
+  return vertices;
 }
 
 std::set<std::string, std::less<>> Ledger::unapplied() const {

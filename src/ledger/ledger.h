@@ -37,6 +37,8 @@ class Ledger {
   // kept, which from now on count as someone else's.
   std::uint64_t finish_delivery(GraphProbe& probe, Scratch& scratch);
 
+  // The vertices whose elements start with these bytes.
+  std::vector<std::string> vertices_under(std::string_view prefix) const;
   // In order of resource and position.
   void for_each_reject(Scratch& scratch, const std::function<void(const Reject&)>& visit) const;
 

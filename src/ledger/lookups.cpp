@@ -14,24 +14,22 @@ namespace reknit {
 namespace {
 
 // Empty if the vertex lacks one of the lookup's fields.
-std::string lookup_for(const Schema& schema, std::string_view vertex, const Standing& standing,
+std::string lookup_for(const Schema& schema, std::string_view vertex, std::string_view properties,
                        std::size_t place) {
-  if (!standing.is_declared()) return {};
   const VertexTypeId type{type_of(vertex)};
-  std::map<PropertyId, std::string_view> known;
-  ByteReader key(key_of(vertex));
-  for (const PropertyId id : schema[type].key) known[id] = take_value(key);
-  for (PropertyReader property(standing.properties); property.valid(); property.next()) {
-    known[property.id()] = property.value();
-  }
   std::string values;
   for (const PropertyId id : schema[type].lookups[place].fields) {
-    if (!known.contains(id)) return {};
-    values.append(known[id]);
+    const std::string_view value = value_of(schema[type], key_of(vertex), properties, id);
+    if (value.empty()) return {};
+    values.append(value);
   }
   std::string element;
   put_lookup(element, schema, type, place, values);
   return element;
+}
+
+std::string index_value(const Lookup& lookup, std::string_view properties) {
+  return std::string(marker).append(lookup.carries_values ? properties : "");
 }
 
 void reindex(Epoch& epoch, const Folded& vertex) {
@@ -40,16 +38,19 @@ void reindex(Epoch& epoch, const Folded& vertex) {
   const std::vector<Lookup>& lookups = schema.vertices[type].lookups;
   for (std::size_t place = 0; place < lookups.size(); ++place) {
     const bool is_built = place < epoch.catalog.vertex_totals[type].built_lookups;
-    const std::string before =
-        is_built ? lookup_for(schema, vertex.element, vertex.before, place) : "";
-    const std::string after = lookup_for(schema, vertex.element, vertex.after, place);
+    const auto lookup_of = [&](const Standing& standing) {
+      return standing.is_declared() ? lookup_for(schema, vertex.element, standing.properties, place)
+                                    : "";
+    };
+    const std::string before = is_built ? lookup_of(vertex.before) : "";
+    const std::string after = lookup_of(vertex.after);
     const bool carries = lookups[place].carries_values;
     if (before == after && (!carries || vertex.before.properties == vertex.after.properties))
       continue;
     if (!before.empty()) epoch.deltas.add_match(before, key_of(vertex.element), {});
     if (!after.empty()) {
       epoch.deltas.add_match(after, key_of(vertex.element),
-                             std::string(marker) + (carries ? vertex.after.properties : ""));
+                             index_value(lookups[place], vertex.after.properties));
     }
   }
 }
@@ -76,6 +77,44 @@ void reindex_changed_vertices(Epoch& epoch) {
   }
   for (std::size_t type = 0; type < totals.size(); ++type) {
     totals[type].built_lookups = schema.vertices[type].lookups.size();
+  }
+}
+
+// Only the target knows the vertices of a type that no resource writes, so it is read whole.
+void reindex_external_type(Epoch& epoch, VertexTypeId type, GraphProbe& probe) {
+  const Schema& schema = epoch.catalog.schema;
+  const std::vector<Lookup>& lookups = schema[type].lookups;
+  Sorter found(epoch.scratch);
+  probe.scan_vertices(
+      schema, type, [&] { found.clear(); },
+      [&](std::string_view vertex, std::string_view properties) {
+        for (std::size_t place = 0; place < lookups.size(); ++place) {
+          std::string row = lookup_for(schema, vertex, properties, place);
+          if (row.empty()) continue;
+          found.add(row.append(1, valued_mark).append(key_of(vertex)),
+                    index_value(lookups[place], properties));
+        }
+      });
+
+  const auto change = [&](std::string_view row, std::string_view value) {
+    const std::string_view lookup = leading_element(schema, row);
+    const std::string_view key = row.substr(lookup.size() + 1);
+    epoch.deltas.add_match(lookup, key, value);
+    epoch.external_vertices.add(make_element(type, key), make_owner_id({}));
+    epoch.changes_owners = true;
+  };
+  const std::string prefix = make_element(type);
+  Cursor index = epoch.store.cursor(Table::lookup);
+  index.seek(prefix);
+  for (SortedReader rows = found.read(); rows.valid() || index.has_prefix(prefix);) {
+    const int order = !rows.valid()               ? 1
+                      : !index.has_prefix(prefix) ? -1
+                                                  : rows.key().compare(index.key());
+    if (order > 0) change(index.key(), {});
+    if (order < 0 || (order == 0 && rows.value() != index.value()))
+      change(rows.key(), rows.value());
+    if (order >= 0) index.next();
+    if (order <= 0) rows.next();
   }
 }
 
@@ -136,12 +175,16 @@ class Answers {
 
 }  // namespace
 
-void answer_lookups(Epoch& epoch) {
+void answer_lookups(Epoch& epoch, const EpochPlan& plan, GraphProbe& probe) {
   const auto& types = epoch.catalog.schema.vertices;
   if (std::all_of(types.begin(), types.end(),
                   [](const VertexType& type) { return type.lookups.empty(); }))
     return;
   reindex_changed_vertices(epoch);
+  for (const VertexTypeId type : plan.external_types) {
+    if (plan.patches && !plan.adopts && !epoch.catalog.schema[type].lookups.empty())
+      reindex_external_type(epoch, type, probe);
+  }
   Answers(epoch).run();
   attach_found_values(epoch);
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <optional>
 #include <set>
@@ -55,6 +56,11 @@ class GraphProbe {
   virtual bool has_vertices(const Schema& schema, VertexTypeId type) = 0;
   virtual std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,
                                                        const std::vector<std::string>& keys) = 0;
+  // Visits each vertex with its packed properties. After a failure it calls `restart` and begins
+  // again.
+  using VertexVisitor = std::function<void(std::string_view vertex, std::string_view properties)>;
+  virtual void scan_vertices(const Schema& schema, VertexTypeId type,
+                             const std::function<void()>& restart, const VertexVisitor& visit) = 0;
 };
 
 inline constexpr std::size_t keys_per_probe = 2000;

@@ -31,7 +31,7 @@ class Resolver {
       if (is_edge(claim.element)) {
         add_edge(claim);
       } else if (claim.has(claim::attached)) {
-        for (const std::string& key : keys_for(claim, claim.element)) {
+        for (const std::string& key : keys_for(claim, claim.element, claim::End::source)) {
           add(make_element(VertexTypeId{type_of(claim.element)}, key),
               claim.flags & (claim::attached | claim::disputed), claim, claim.properties);
         }
@@ -46,28 +46,32 @@ class Resolver {
  private:
   void add_edge(const Claim& claim) {
     const EdgeEnds ends = ends_of(schema_, claim.element);
-    const auto keys_at = [&](const std::string& end, ClaimFlags need) {
-      return claim.has(need) ? keys_for(claim, end) : std::vector{std::string(key_of(end))};
+    const auto keys_at = [&](const std::string& end, ClaimFlags need, claim::End side) {
+      return claim.has(need) ? keys_for(claim, end, side) : std::vector{std::string(key_of(end))};
     };
-    const std::vector<std::string> sources = keys_at(ends.source, claim::needs_source);
-    const std::vector<std::string> targets = keys_at(ends.target, claim::needs_target);
+    const std::vector<std::string> sources =
+        keys_at(ends.source, claim::needs_source, claim::End::source);
+    const std::vector<std::string> targets =
+        keys_at(ends.target, claim::needs_target, claim::End::target);
     const std::string_view identity =
         key_of(claim.element).substr(key_of(ends.source).size() + key_of(ends.target).size());
-    const std::string properties = claim.has(claim::borrows)
-                                       ? with_borrowed_values(claim.properties)
-                                       : std::string(claim.properties);
+    const EdgeType& type = schema_[EdgeTypeId{type_of(claim.element)}];
     for (const std::string& source : sources) {
       for (const std::string& target : targets) {
-        add(make_element(EdgeTypeId{type_of(claim.element)}, source)
-                .append(target)
-                .append(identity),
-            claim.flags, claim, properties);
+        std::string edge(claim.element.substr(0, element_prefix_size));
+        edge.append(source).append(target).append(identity);
+        if (!claim.has(claim::borrows)) {
+          add(std::move(edge), claim.flags, claim, claim.properties);
+          continue;
+        }
+        const EdgeEnds found{make_element(type.source, source), make_element(type.target, target)};
+        add(std::move(edge), claim.flags, claim, with_borrowed_values(claim.properties, found));
       }
     }
   }
 
   // The keys of the vertices that an end comes to. With none, the claim is blocked.
-  std::vector<std::string> keys_for(const Claim& claim, std::string_view end) {
+  std::vector<std::string> keys_for(const Claim& claim, std::string_view end, claim::End side) {
     const auto missing = knowledge_.missing.find(end);
     if (missing != knowledge_.missing.end() && (!missing->second || claim.has(claim::rejects))) {
       return block(claim, end,
@@ -78,15 +82,13 @@ class Resolver {
 
     std::vector<std::string> keys;
     for (const Match& match : matches_of(end)) keys.push_back(match.key);
-    if (keys.size() > 1 && claim.has(claim::skips_ambiguous | claim::rejects_ambiguous)) {
-      return block(claim, end, MissingEnd::Cause::ambiguous, claim.has(claim::rejects_ambiguous));
-    }
-    if (keys.size() > 1 && claim.has(claim::takes_first)) {
-      return {*std::min_element(keys.begin(), keys.end(), [](const auto& left, const auto& right) {
-        return key_as_text(left) < key_as_text(right);
-      })};
-    }
-    return keys;
+    const OnAmbiguous rule = claim::rule_in(claim.flags, side);
+    if (keys.size() < 2 || rule == OnAmbiguous::all) return keys;
+    if (rule != OnAmbiguous::first)
+      return block(claim, end, MissingEnd::Cause::ambiguous, rule == OnAmbiguous::error);
+    return {*std::min_element(keys.begin(), keys.end(), [](const auto& left, const auto& right) {
+      return key_as_text(left) < key_as_text(right);
+    })};
   }
 
   const std::vector<Match>& matches_of(std::string_view lookup) const {
@@ -106,18 +108,29 @@ class Resolver {
     return {};
   }
 
-  std::string with_borrowed_values(std::string_view properties) const {
+  std::string with_borrowed_values(std::string_view properties, const EdgeEnds& ends) const {
     std::string values;
     for (PropertyReader property(properties); property.valid(); property.next()) {
       const std::optional<Borrowed> borrowed = as_borrowed(property.value());
-      if (!borrowed) put_property(values, property.id(), property.value());
-      if (!borrowed || matches_of(borrowed->lookup).empty()) continue;
-      for (PropertyReader lent(matches_of(borrowed->lookup).back().properties); lent.valid();
-           lent.next()) {
-        if (lent.id() == borrowed->property) put_property(values, property.id(), lent.value());
-      }
+      const std::string_view value = borrowed ? lent_value(*borrowed, ends) : property.value();
+      if (!value.empty()) put_property(values, property.id(), value);
     }
     return values;
+  }
+
+  // Of several vertices, the one at an end of the edge lends it.
+  std::string_view lent_value(const Borrowed& borrowed, const EdgeEnds& ends) const {
+    const std::vector<Match>& matches = matches_of(borrowed.lookup);
+    if (matches.empty()) return {};
+    const VertexTypeId type{type_of(borrowed.lookup)};
+    const Match* lender = &matches.front();
+    for (const std::string& end : {ends.target, ends.source}) {
+      const auto found =
+          std::lower_bound(matches.begin(), matches.end(), key_of(end),
+                           [](const Match& match, auto key) { return match.key < key; });
+      if (found != matches.end() && make_element(type, found->key) == end) lender = &*found;
+    }
+    return value_of(schema_[type], lender->key, lender->properties, borrowed.property);
   }
 
   // Two lookups may find the same vertex, and their claims then fold into one.

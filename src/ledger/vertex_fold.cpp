@@ -110,7 +110,8 @@ class VertexFold {
 
     if (exists && !existed) {
       create(vertex);
-    } else if (exists) {
+    } else if (exists || (existed && after.is_external)) {
+      // Values that `find` attached may leave a vertex that is someone else's.
       update(vertex);
     } else if (existed || vertex.is_expelled) {
       remove(vertex, is_deleted);

@@ -18,7 +18,7 @@ bool has_owner(const Draft& draft, const DraftVertexStep& vertex) {
 
 // The first property beside the key that the step's `from` would write.
 std::optional<std::string> mapped_property(const Draft& draft, const DraftVertexStep& vertex) {
-  if (vertex.step.lookup_only) return std::nullopt;
+  if (!vertex.step.writes_vertex()) return std::nullopt;
   for (const auto& [property, field] : vertex.step.from) {
     if (!is_key(draft.schema.vertex(vertex.step.type).type, property)) return property;
   }
@@ -51,6 +51,13 @@ Obstacles obstacles_to_sync(const Draft& draft, const DraftResource& resource) {
              : fmt::format("add {} to the 'edges' of its 'sync' block", draft.schema.spell(type))});
   }
   for (const DraftVertexStep& vertex : resource.vertices) {
+    if (!vertex.step.find.empty() && !vertex.step.lookup_only) {
+      found.push_back(
+          {vertex.where,
+           fmt::format("'{}' uses 'find' to set properties of {} vertices that it does not own",
+                       name, vertex.step.type),
+           "'sync: {key: [...]}' lets records share vertices and set their properties"});
+    }
     const std::optional<std::string> property = mapped_property(draft, vertex);
     if (!property || has_owner(draft, vertex)) continue;
     found.push_back({vertex.where,
@@ -63,17 +70,22 @@ Obstacles obstacles_to_sync(const Draft& draft, const DraftResource& resource) {
 }
 
 bool is_waited_for(const DraftVertexStep& vertex, const DraftResource& resource) {
+  if (!vertex.step.find.empty() || !vertex.step.found_by.empty()) return true;
+  const auto is_lent = [&](const VertexWeight& weight) {
+    return weight.is_stored && weight.type == vertex.step.type;
+  };
   return std::any_of(resource.edges.begin(), resource.edges.end(), [&](const DraftEdgeStep& edge) {
+    const bool is_end = can_give(vertex, edge.step.source, edge.path) ||
+                        can_give(vertex, edge.step.target, edge.path);
     return edge.origin != EdgeOrigin::guessed &&
-           edge.step.on_missing_endpoint != OnMissingEndpoint::create &&
-           (can_give(vertex, edge.step.source, edge.path) ||
-            can_give(vertex, edge.step.target, edge.path));
+           ((is_end && edge.step.on_missing_endpoint != OnMissingEndpoint::create) ||
+            std::any_of(edge.step.weights.begin(), edge.step.weights.end(), is_lent));
   });
 }
 
 // Whether the step says that its vertex exists, and does not just mention it.
 bool declares(const Draft& draft, const DraftResource& resource, const DraftVertexStep& vertex) {
-  if (vertex.step.lookup_only) return false;
+  if (!vertex.step.writes_vertex()) return false;
   if (resource.resource.ownership != Ownership::exclusive || vertex.step.is_own) return true;
   if (has_owner(draft, vertex)) return false;
   const VertexType& type = draft.schema.vertex(vertex.step.type).type;
@@ -91,9 +103,10 @@ void warn_of_idle_rules(const Draft& draft, Problems& problems) {
       if (edge.origin == EdgeOrigin::guessed) continue;
       bool& applies = can_apply[rule->where];
       for (const DraftVertexStep& vertex : resource.vertices) {
-        applies = applies || ((can_give(vertex, edge.step.source, edge.path) ||
-                               can_give(vertex, edge.step.target, edge.path)) &&
-                              !declares(draft, resource, vertex));
+        applies =
+            applies || ((can_give(vertex, edge.step.source, edge.path) ||
+                         can_give(vertex, edge.step.target, edge.path)) &&
+                        (!declares(draft, resource, vertex) || !vertex.step.found_by.empty()));
       }
     }
   }
@@ -121,7 +134,8 @@ void warn_of_unwritten_properties(const Draft& draft, const DraftResource& resou
 void warn_of_missing_keys(const Draft& draft, const DraftResource& resource, Problems& problems) {
   for (const DraftVertexStep& vertex : resource.vertices) {
     const VertexType& type = draft.schema.vertex(vertex.step.type).type;
-    if (vertex.step.key_rule.kind != KeyRule::Kind::fields || !vertex.step.type_field.empty())
+    if (vertex.step.key_rule.kind != KeyRule::Kind::fields || !vertex.step.type_field.empty() ||
+        !vertex.step.needs_key)
       continue;
     for (const PropertyId id : type.key) {
       const std::string& key = type.property(id).name;
@@ -184,7 +198,7 @@ void find_obstacles(const Draft& draft, const Problems& problems, ManifestDocume
   std::set<std::string> written;
   for (const DraftResource& resource : draft.resources) {
     for (const DraftVertexStep& vertex : resource.vertices) {
-      if (!vertex.step.lookup_only) written.insert(vertex.step.type);
+      if (vertex.step.writes_vertex()) written.insert(vertex.step.type);
     }
   }
   std::set<std::string> fed;

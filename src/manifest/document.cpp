@@ -74,6 +74,7 @@ Draft read_draft_in(const std::string& folder, const YamlNode& root, const std::
   read_resources(fields.find("ingestion_model"), draft, problems);
   read_bindings(fields.find("bindings"), draft, problems);
   resolve_edges(draft, problems);
+  resolve_lookups(draft, problems);
   read_profile(draft, problems);
   resolve_owners(draft, problems);
   problems.throw_if_any();

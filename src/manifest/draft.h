@@ -3,6 +3,7 @@
 #include <cstddef>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -22,6 +23,11 @@ struct DraftProperty {
   Position where;
 };
 
+struct SecondaryIdentity {
+  Name name;
+  FieldNames fields;
+};
+
 struct DraftVertexType {
   VertexType type;
   const YamlNode* node = nullptr;
@@ -29,6 +35,10 @@ struct DraftVertexType {
   KeyRule key_rule;
   Filter filter;
   std::optional<Position> filter_where;
+  std::vector<SecondaryIdentity> secondary_identities;
+  std::optional<OnAmbiguous> on_ambiguous;
+  std::set<FieldNames> used_lookups;  // The ledger indexes only those that some step uses.
+  bool lends_values = false;          // To `extra_weights`.
 };
 
 struct EndpointRule {
@@ -91,6 +101,7 @@ struct WrittenEnd {
   Name role;
   std::vector<Name> match;
   std::vector<Name> exclude;
+  const YamlNode* found_by = nullptr;
 };
 
 // An edge step as the manifest has it.
@@ -106,6 +117,7 @@ struct WrittenEdgeStep {
   std::vector<DraftProperty> weight_properties;
   std::optional<Position> emit_inverse;
   bool pairs_all = false;
+  std::optional<OnAmbiguous> on_ambiguous;
   std::optional<EndpointRule> on_missing_endpoint;
   Path path;
   Position where;
@@ -143,6 +155,7 @@ struct DraftResource {
   std::vector<DraftTransform> transforms;
   std::vector<DraftVertexStep> vertices;  // In written order, but for routers, which come first.
   std::vector<WrittenEdgeStep> written_edges;
+  std::vector<WrittenEdgeStep> extra_weights;
   std::vector<DraftEdgeStep> edges;
 
   bool infers_edges = true;

@@ -80,11 +80,12 @@ std::string form_of(const VertexStep& step) {
                    in_any_order(step.keep_fields.value_or(Parts())), number(step.mapped_only),
                    number(step.lookup_only), step.role, number(step.is_own),
                    number(step.identity_optional), step.type_field, in_any_order(step.type_values),
-                   form_of(step.filter)});
+                   form_of(step.filter), in_order(step.find), number(step.on_ambiguous)});
 }
 
 std::string form_of(const EdgeEnd& end) {
-  return in_order({end.type, in_any_order(end.match), in_any_order(end.exclude), end.role});
+  return in_order({end.type, in_any_order(end.match), in_any_order(end.exclude), end.role,
+                   in_order(end.found_by), number(end.on_ambiguous)});
 }
 
 std::string form_of(const RelationRule& rule) {
@@ -94,7 +95,8 @@ std::string form_of(const RelationRule& rule) {
 std::string form_of(const EdgeStep& step) {
   Parts weights;
   for (const VertexWeight& weight : step.weights)
-    weights.push_back(in_order({weight.type, form_of(weight.properties), form_of(weight.filter)}));
+    weights.push_back(in_order({weight.type, form_of(weight.properties), form_of(weight.filter),
+                                number(weight.is_stored)}));
   return in_order({form_of(step.source), form_of(step.target), step.relation,
                    number(step.pairs_all),
                    step.on_missing_endpoint ? number(*step.on_missing_endpoint) : "",
@@ -146,7 +148,11 @@ std::uint64_t fingerprint_of(const Resource& resource, const DraftResource& draf
 
   Parts types;
   for (const VertexTypeId id : vertex_types) {
-    types.push_back(form_of(schema[id]));
+    const VertexType& type = schema[id];
+    Parts version_key;
+    for (const PropertyId field : type.version_key)
+      version_key.push_back(type.property(field).name);
+    types.push_back(in_order({form_of(type), number(type.update_strategy), in_order(version_key)}));
   }
   for (const std::size_t index : edge_types) {
     const EdgeType& type = schema.edges[index];

@@ -38,17 +38,7 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::table_connector, "database", ignored},
     {Place::api_connector, "watermark", ignored},
 
-    {Place::vertex_type, "secondary_identities version_key", not_yet},
-    {Place::vertex_type, "on_ambiguous", not_yet, "remove it", "all"},
     {Place::property, "scale unit", not_yet},
-    {Place::edge_type, "id revision", not_yet, "tell parallel edges apart with 'identities'"},
-    {Place::edge_type, "on_conflict", not_yet, "remove it", "reject"},
-    {Place::ingestion_model, "endpoints_on_ambiguous", not_yet, "remove it", "all"},
-    {Place::resource, "extra_weights", not_yet},
-    {Place::vertex_step, "find", not_yet},
-    {Place::router_step, "find", not_yet},
-    {Place::edge_step, "source_match target_match", not_yet, "remove it", "identity"},
-    {Place::edge_step, "on_ambiguous", not_yet, "remove it", "all"},
 
     {Place::vertex_type, "fields", never, "use 'properties'"},
     {Place::vertex_type, "dbname", never, "use 'vertex_storage_names' in 'db_profile'"},
@@ -141,6 +131,10 @@ std::string_view describe(Place place) {
       return "'identity_funnel'";
     case Place::funnel_branch:
       return "a branch";
+    case Place::secondary_identity:
+      return "a secondary identity";
+    case Place::extra_weights:
+      return "an entry of 'extra_weights'";
     case Place::filter:
       return "a filter";
     case Place::inverse:

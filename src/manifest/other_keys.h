@@ -42,6 +42,8 @@ enum class Place {
   dress,
   key_choice,
   vertex_weight,
+  extra_weights,
+  secondary_identity,
   bindings,
   connector_kind,  // The keys that make a connector something other than a file connector.
   file_connector,

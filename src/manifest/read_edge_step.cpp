@@ -21,7 +21,7 @@ class EdgeStepReader {
                   "target_role/target_type_field relation relation_field relation_map "
                   "relation_map_only relation_from_key match match_source match_target "
                   "exclude_source exclude_target properties vertex_weights emit_inverse pairing "
-                  "on_missing_endpoint links",
+                  "on_missing_endpoint source_match target_match on_ambiguous links",
                   problems_);
     const std::vector<const YamlNode*> links = fields.list("links");
     if (!links.empty()) return read_links(fields, links);
@@ -39,8 +39,22 @@ class EdgeStepReader {
     if (fields.flag("emit_inverse", false)) step.emit_inverse = fields.where("emit_inverse");
     step.pairs_all = fields.choice<bool>("pairing", {{"all", true}}).value_or(false);
     step.on_missing_endpoint = read_endpoint_rule(fields);
+    step.on_ambiguous = read_ambiguity_rule(fields, "on_ambiguous");
     if (is_understood) resource_.written_edges.push_back(std::move(step));
     return is_understood;
+  }
+
+  void read_extra_weights(const YamlNode& written) {
+    const YamlNode node = unwrap(written, "edge");
+    Fields fields(written.is_mapping() ? &node : &written, Place::extra_weights,
+                  "source target relation vertex_weights", problems_);
+    fields.require("source target");
+    WrittenEdgeStep step{.source = {schema_.resolve(fields.name("source"), problems_)},
+                         .target = {schema_.resolve(fields.name("target"), problems_)},
+                         .relation = fields.name("relation"),
+                         .where = node.where};
+    for (const YamlNode* weight : fields.list("vertex_weights")) read_weight(*weight, step);
+    if (step.source.type && step.target.type) resource_.extra_weights.push_back(std::move(step));
   }
 
  private:
@@ -61,7 +75,8 @@ class EdgeStepReader {
     if (fields.find(side + "_role") == nullptr) fields.require(side);
     const Name type = fields.name(side);
     end = {schema_.resolve(type, problems_), fields.name(side + "_role"),
-           fields.names("match_" + side), fields.names("exclude_" + side)};
+           fields.names("match_" + side), fields.names("exclude_" + side),
+           fields.find(side + "_match")};
     end.match.insert(end.match.end(), match.begin(), match.end());
     return end.type || (!type && end.role);
   }
@@ -165,6 +180,25 @@ class EdgeStepReader {
 bool read_edge_step(const YamlNode& node, const Path& path, const DraftSchema& schema,
                     DraftResource& resource, Problems& problems) {
   return EdgeStepReader(path, schema, resource, problems).read(node);
+}
+
+void read_extra_weights(const YamlNode& node, const DraftSchema& schema, DraftResource& resource,
+                        Problems& problems) {
+  EdgeStepReader({}, schema, resource, problems).read_extra_weights(node);
+}
+
+void check_weight_types(const WrittenEdgeStep& step, const DraftResource& resource,
+                        Problems& problems) {
+  for (const Name& type : step.weight_types) {
+    const auto gives_it = [&](const DraftVertexStep& vertex) {
+      return vertex.step.type == type.text;
+    };
+    if (!resource.is_whole ||
+        std::any_of(resource.vertices.begin(), resource.vertices.end(), gives_it))
+      continue;
+    problems.error(type.where, fmt::format("no vertex step of this resource gives {}", type.text),
+                   fmt::format("add {{vertex: {}}}", type.text));
+  }
 }
 
 }  // namespace reknit::manifest

@@ -36,7 +36,7 @@ class ProfileReader {
     }
     share_open_properties(draft_.schema);
     for (const DraftVertexType& vertex : draft_.schema.vertices)
-      stored_.vertices.push_back(vertex.type);
+      stored_.vertices.push_back(with_lookups(vertex));
     for (const DraftEdgeType& edge : draft_.schema.edges) stored_.edges.push_back(edge.type);
 
     read_labels(fields);

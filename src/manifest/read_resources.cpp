@@ -51,6 +51,11 @@ void read_sync(const YamlNode& node, const DraftSchema& schema, DraftResource& d
     fields.error(fields.where("key"), "'sync' has both 'owns' and 'key'", "keep one");
   } else if (owns) {
     if (!schema.resolve(owns, problems)) return;
+    if (schema.vertex(owns.text).type.keeps_versions()) {
+      return fields.error(
+          owns.where, fmt::format("{} keeps versions, so no one record owns it", owns.text),
+          "use 'sync: {key: [...]}', whose owners hold the versions that they make");
+    }
     resource.ownership = Ownership::exclusive;
     resource.owns = owns.text;
     draft.owns_where = owns.where;
@@ -91,7 +96,12 @@ void read_record_options(Fields& fields, Resource& resource, Problems& problems)
 }  // namespace
 
 void read_resources(const YamlNode* node, Draft& draft, Problems& problems) {
-  Fields model(node, Place::ingestion_model, "resources transforms", problems);
+  Fields model(node, Place::ingestion_model, "resources transforms endpoints_on_ambiguous",
+               problems);
+  const auto on_ambiguous = read_ambiguity_rule(model, "endpoints_on_ambiguous");
+  for (DraftVertexType& vertex : draft.schema.vertices) {
+    if (!vertex.on_ambiguous) vertex.on_ambiguous = on_ambiguous;
+  }
   const NamedTransforms named = read_named_transforms(model, problems);
   const std::vector<const YamlNode*> nodes = model.list("resources");
   problems.limit(nodes.size(), "resources", model.where("resources"));
@@ -101,7 +111,7 @@ void read_resources(const YamlNode* node, Draft& draft, Problems& problems) {
     Fields fields(item, Place::resource,
                   "name pipeline/apply sync order_by infer_edges infer_edge_only "
                   "infer_edge_except encoding drop_trivial_input_fields types fail_fast "
-                  "tolerate_transform_errors",
+                  "tolerate_transform_errors extra_weights",
                   problems);
     fields.require("name pipeline");
     const Name name = fields.name("name");
@@ -112,6 +122,9 @@ void read_resources(const YamlNode* node, Draft& draft, Problems& problems) {
     read_record_options(fields, resource.resource, problems);
     read_inference(fields, draft.schema, resource, problems);
     read_steps(fields, draft.schema, named, resource, problems);
+    for (const YamlNode* weights : fields.list("extra_weights")) {
+      read_extra_weights(*weights, draft.schema, resource, problems);
+    }
     if (const YamlNode* sync = fields.find("sync")) {
       read_sync(*sync, draft.schema, resource, problems);
     }

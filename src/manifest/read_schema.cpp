@@ -28,7 +28,7 @@ void read_vertex_type(const YamlNode* node, bool has_default_identity, DraftSche
                       Problems& problems) {
   Fields fields(node, Place::vertex_type,
                 "name properties identity hash_identity_properties identity_funnel assigned blank "
-                "filters orphans update_strategy",
+                "filters orphans update_strategy version_key secondary_identities on_ambiguous",
                 problems);
   fields.require("name");
   const Name name = fields.name("name");
@@ -60,9 +60,9 @@ void read_vertex_type(const YamlNode* node, bool has_default_identity, DraftSche
 
   type.keeps_orphans =
       fields.choice<bool>("orphans", {{"keep", true}, {"delete", false}}).value_or(false);
-  if (!fields.refuse_value("update_strategy", "unique version", "use 'merge'")) {
-    fields.choice<bool>("update_strategy", {{"merge", true}});
-  }
+  DraftVertexType vertex{std::move(type), node, is_whole, std::move(key_rule)};
+  read_secondary_identities(fields, vertex, problems);
+  read_update_strategy(fields, vertex.type, problems);
 
   if (!name) {
     schema.has_all_vertices = false;
@@ -70,7 +70,7 @@ void read_vertex_type(const YamlNode* node, bool has_default_identity, DraftSche
   }
   const auto [known, is_new] = schema.vertex_index.emplace(name.text, schema.vertices.size());
   if (is_new) {
-    schema.vertices.push_back({std::move(type), node, is_whole, std::move(key_rule)});
+    schema.vertices.push_back(std::move(vertex));
     read_vertex_filter(fields, schema.vertices.back(), problems);
     problems.limit(schema.vertices.size(), "vertex types", name.where);
   } else {
@@ -96,7 +96,8 @@ void read_edge_identity(Fields& fields, EdgeType& type, Problems& problems) {
 
 void read_edge_type(const YamlNode* node, DraftSchema& schema, Problems& problems) {
   Fields fields(node, Place::edge_type,
-                "source target relation properties identities directed on_missing_endpoint",
+                "source target relation properties identities directed on_missing_endpoint id "
+                "revision on_conflict",
                 problems);
   fields.require("source target");
   const auto source = schema.resolve(fields.name("source"), problems);
@@ -109,6 +110,7 @@ void read_edge_type(const YamlNode* node, DraftSchema& schema, Problems& problem
     edge.type.properties.push_back(declared.property);
   }
   read_edge_identity(fields, edge.type, problems);
+  read_edge_id(fields, schema, edge.type, problems);
   edge.declared_properties = edge.type.properties.size();
   edge.is_whole = fields.is_sound();
   edge.on_missing_endpoint = read_endpoint_rule(fields);

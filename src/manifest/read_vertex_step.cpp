@@ -12,7 +12,7 @@ namespace {
 using NamedPairs = std::vector<std::pair<Name, Name>>;
 
 constexpr std::string_view shared_keys =
-    "from keep_fields extraction_scope role lookup_only identity_optional";
+    "from keep_fields extraction_scope role lookup_only identity_optional find";
 
 // What a vertex step and a router have in common.
 VertexStep read_shared(Fields& fields) {
@@ -55,6 +55,7 @@ DraftVertexStep of_type(VertexStep step, VertexTypeId id, const NamedPairs& from
   step.type = type.type.name;
   step.key_rule = type.key_rule;
   step.filter = type.filter;
+  step.on_ambiguous = type.on_ambiguous.value_or(OnAmbiguous::all);
   for (const auto& [property, field] : from) {
     if (type.type.find_property(property.text)) step.from.emplace_back(property.text, field.text);
   }
@@ -115,6 +116,7 @@ bool read_vertex_step(const YamlNode& node, const Path& path, const DraftSchema&
   if (!id) return false;
   const DraftVertexType& type = schema.vertices[index_of(*id)];
   check_from(from, type, problems);
+  step.find = read_found_by(fields.find("find"), schema, *id, problems);
   for (const Name& field : fields.names("keep_fields")) {
     if (type.type.find_property(field.text)) continue;
     problems.warn(
@@ -159,6 +161,7 @@ bool read_router(const YamlNode& node, const Path& path, const DraftSchema& sche
   for (const auto& [id, values] : read_routes(fields, schema, problems)) {
     step.type_values = values;
     step.lookup_only = looks_all_up || looked_up.contains(id);
+    step.find = read_found_by(fields.find("find"), schema, id, problems);
     DraftVertexStep& added = resource.vertices.emplace_back(
         of_type(step, id, own_from.contains(id) ? own_from[id] : from, schema));
     added.path = path;

@@ -47,7 +47,7 @@ class EdgeResolver {
           only.empty() ? !joined.contains({type.source, type.target}) : only.contains(index);
       if (!is_wanted || except.contains(index) || !schema_.edges[index].is_declared) continue;
       if (const std::optional<EdgeOrigin> origin = origin_of(type)) {
-        add({.step = {{schema_.name_of(type.source)}, {schema_.name_of(type.target)}},
+        add({.step = {end_of({}, type.source, {}), end_of({}, type.target, {})},
              .type = index,
              .origin = *origin,
              .where = resource_.where});
@@ -75,7 +75,8 @@ class EdgeResolver {
     bool has_inverse = false;
     for (const auto& [source, target] : pairs) {
       const EdgeChoices found = choose_edges(schema_, written, source, target, problems_);
-      EdgeStep step{end_of(written.source, source), end_of(written.target, target)};
+      EdgeStep step{end_of(written.source, source, written.on_ambiguous),
+                    end_of(written.target, target, written.on_ambiguous)};
       const bool has_source = check_end(written, written.source, step.source);
       const bool has_target = check_end(written, written.target, step.target);
       if (found.choices.empty() && written.relation_rule && written.has_role() &&
@@ -96,17 +97,7 @@ class EdgeResolver {
       problems_.error(*written.emit_inverse, "this step's relation has no inverse",
                       "add {relation: R, inverse: S} to the 'inverses' of 'edge_config'");
     }
-    for (const Name& type : written.weight_types) {
-      const auto gives_it = [&](const DraftVertexStep& vertex) {
-        return vertex.step.type == type.text;
-      };
-      if (!resource_.is_whole ||
-          std::any_of(resource_.vertices.begin(), resource_.vertices.end(), gives_it))
-        continue;
-      problems_.error(type.where,
-                      fmt::format("no vertex step of this resource gives {}", type.text),
-                      fmt::format("add {{vertex: {}}}", type.text));
-    }
+    check_weight_types(written, resource_, problems_);
     return is_resolved;
   }
 
@@ -122,6 +113,10 @@ class EdgeResolver {
       add(edge);
       step.part = EdgePart::choice;
       if (!inverse) continue;
+      if (shares_ids(schema_.edges[type].type, schema_.edges[*inverse].type)) {
+        problems_.error(*written.emit_inverse, "an edge and its inverse cannot have the same id",
+                        "declare the inverse under 'edge_config', with the id in 'identities'");
+      }
       // It comes and goes with the edge that it mirrors.
       edge.on_missing_endpoint = resource_.edges.back().on_missing_endpoint;
       edge.type = *inverse;
@@ -150,8 +145,14 @@ class EdgeResolver {
     return types;
   }
 
-  EdgeEnd end_of(const WrittenEnd& end, VertexTypeId type) const {
-    return {schema_.name_of(type), texts_of(end.match), texts_of(end.exclude), end.role.text};
+  EdgeEnd end_of(const WrittenEnd& end, VertexTypeId type, std::optional<OnAmbiguous> rule) const {
+    return {
+        schema_.name_of(type),
+        texts_of(end.match),
+        texts_of(end.exclude),
+        end.role.text,
+        read_found_by(end.found_by, schema_, type, problems_),
+        rule.value_or(schema_.vertices[index_of(type)].on_ambiguous.value_or(OnAmbiguous::all))};
   }
 
   bool check_end(const WrittenEdgeStep& step, const WrittenEnd& written, const EdgeEnd& end) {

@@ -24,7 +24,7 @@ void mark_owned_step(const DraftSchema& schema, DraftResource& resource, Problem
   const VertexType& type = schema.vertex(resource.resource.owns).type;
   DraftVertexStep* own = nullptr;
   for (DraftVertexStep& vertex : resource.vertices) {
-    if (vertex.step.type != type.name || vertex.step.lookup_only) continue;
+    if (vertex.step.type != type.name || !vertex.step.writes_vertex()) continue;
     if (own == nullptr || distance_from_record(vertex, type) < distance_from_record(*own, type)) {
       own = &vertex;
     }
@@ -43,7 +43,7 @@ void mark_keyed_step(const DraftSchema& schema, DraftResource& resource) {
   const std::vector<std::string>& key_fields = resource.resource.key_fields;
   const std::set<std::optional<std::string>> wanted(key_fields.begin(), key_fields.end());
   for (DraftVertexStep& vertex : resource.vertices) {
-    if (!vertex.path.empty() || vertex.step.lookup_only) continue;
+    if (!vertex.path.empty() || !vertex.step.writes_vertex()) continue;
     const VertexType& type = schema.vertex(vertex.step.type).type;
     // The step must give one vertex for every record, and one for every value of those fields.
     const DraftVertexType& declared = schema.vertex(vertex.step.type);
@@ -51,7 +51,7 @@ void mark_keyed_step(const DraftSchema& schema, DraftResource& resource) {
     const auto is_split = [&](const std::string& key) {
       return writers_of(key, vertex, resource).size() > 1;
     };
-    if (!vertex.step.type_field.empty() || declared.filter_where ||
+    if (!vertex.step.type_field.empty() || declared.filter_where || type.keeps_versions() ||
         declared.key_rule.kind != KeyRule::Kind::fields ||
         std::any_of(keys.begin(), keys.end(), is_split)) {
       continue;

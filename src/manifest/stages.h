@@ -15,6 +15,8 @@ void read_resources(const YamlNode* node, Draft& draft, Problems& problems);
 void read_bindings(const YamlNode* node, Draft& draft, Problems& problems);
 // Gives each written edge step its types, and adds the inferred ones.
 void resolve_edges(Draft& draft, Problems& problems);
+// Settles which lookups each type needs, and gives the edges their `extra_weights`.
+void resolve_lookups(Draft& draft, Problems& problems);
 // Gives the types their stored names and their indexes.
 void read_profile(Draft& draft, Problems& problems);
 // Settles which resource owns which types, and which step gives a record's own vertex.
@@ -38,11 +40,29 @@ bool read_router(const YamlNode& node, const Path& path, const DraftSchema& sche
                  DraftResource& resource, Problems& problems);
 bool read_edge_step(const YamlNode& node, const Path& path, const DraftSchema& schema,
                     DraftResource& resource, Problems& problems);
+void read_extra_weights(const YamlNode& node, const DraftSchema& schema, DraftResource& resource,
+                        Problems& problems);
+// Reports each weight whose type no vertex step gives.
+void check_weight_types(const WrittenEdgeStep& step, const DraftResource& resource,
+                        Problems& problems);
 // A level with no vertex step gets one for each type whose whole key its renames give.
 void add_implied_vertices(const DraftSchema& schema, DraftResource& resource);
 // A step's keys may stand inside one that names its kind, as in `edge: {from: A, to: B}`.
 YamlNode unwrap(const YamlNode& step, std::string_view wrappers);
 NamedTransforms read_named_transforms(Fields& model, Problems& problems);
+
+void read_update_strategy(Fields& fields, VertexType& type, Problems& problems);
+// The type's `id`, `revision` and `on_conflict`. It is not yet in the schema.
+void read_edge_id(Fields& fields, const DraftSchema& schema, EdgeType& type, Problems& problems);
+bool shares_ids(const EdgeType& left, const EdgeType& right);
+
+void read_secondary_identities(Fields& fields, DraftVertexType& vertex, Problems& problems);
+std::optional<OnAmbiguous> read_ambiguity_rule(Fields& fields, std::string_view key);
+// The fields of the secondary identity that a step names for this type. None stands for the key.
+FieldNames read_found_by(const YamlNode* node, const DraftSchema& schema, VertexTypeId type,
+                         Problems& problems);
+// The type as the ledger needs it: with its lookups, and with a version's id at the end of its key.
+VertexType with_lookups(const DraftVertexType& vertex);
 
 // Gives the type its key, if a rule makes that.
 KeyRule read_key_rule(Fields& fields, VertexType& type, Problems& problems);

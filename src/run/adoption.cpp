@@ -20,6 +20,9 @@ class NoQuestions final : public GraphProbe {
                                                const std::vector<std::string>& keys) override {
     return std::vector<std::optional<std::string>>(keys.size());
   }
+  void scan_vertices(const Schema& /*schema*/, VertexTypeId /*type*/,
+                     const std::function<void()>& /*restart*/,
+                     const VertexVisitor& /*visit*/) override {}
 };
 
 // Turns each element into a record: of its exclusive owner if it has one, or else of its own.

@@ -63,14 +63,15 @@ class KeyFile final : public RecordSink {
  public:
   KeyFile(const VertexType& type, const std::string& path) : type_(type), path_(path) {
     MappedFields fields;
-    for (const PropertyId id : type.key) fields.keys.push_back(type.property(id).manifest_name());
+    for (const PropertyId id : type.given_key())
+      fields.keys.push_back(type.property(id).manifest_name());
     const auto source = open_files({path}, {}, fields, [](const std::string&) {});
     while (const auto block = source->next_block()) block->parse(*this);
   }
 
   void accept(const Record& record) override {
     std::vector<Node> nodes;
-    for (const PropertyId id : type_.key) {
+    for (const PropertyId id : type_.given_key()) {
       const Node* node = Field(type_.property(id).manifest_name()).in(*record.root);
       nodes.push_back(node != nullptr && node->size == 1 ? *node : Node());
     }
@@ -119,9 +120,14 @@ Report delete_keys(const ManifestDocument& manifest, const Options& options,
     for (std::size_t key = 0; key < keys.size(); ++key) {
       for (const NamedKey& reading : keys[key]) {
         std::string vertex = make_element(type);
-        for (const PropertyId id : schema[type].key)
+        for (const PropertyId id : schema[type].given_key())
           vertex += reading.at(schema[type].property(id).name);
-        queue.ask(vertex, key);
+        if (!schema[type].keeps_versions()) {
+          queue.ask(vertex, key);
+          continue;
+        }
+        for (const std::string& version : writer.ledger().vertices_under(vertex))
+          queue.ask(version, key);
       }
     }
     queue.flush();
@@ -139,11 +145,11 @@ Report Graph::delete_vertices(const std::string& type,
   const VertexType& vertex_type = type_named(manifest_.document().schema, type);
   std::vector<Readings> readings;
   for (const std::vector<std::string>& key : keys) {
-    if (key.size() != vertex_type.key.size()) {
-      throw Error(
-          ErrorKind::manifest,
-          fmt::format("the key of {} has {}", type, counted(vertex_type.key.size(), "field")),
-          "list composite keys in a file with those columns, and give it as --keys FILE");
+    if (key.size() != vertex_type.given_key().size()) {
+      throw Error(ErrorKind::manifest,
+                  fmt::format("the key of {} has {}", type,
+                              counted(vertex_type.given_key().size(), "field")),
+                  "list composite keys in a file with those columns, and give it as --keys FILE");
     }
     std::vector<Node> nodes;
     nodes.reserve(key.size());

@@ -102,7 +102,7 @@ Charges Binding::charges(const Catalog& of) const {
   for (const Pipeline& pipeline : pipelines) {
     for_each_level(pipeline.root, [&](const LevelProgram& level) {
       for (const VertexProgram& vertex : level.vertices) {
-        if (vertex.stance == Stance::looks_up) continue;
+        if (vertex.stance == Stance::looks_up || vertex.stance == Stance::attaches) continue;
         raise(charges.vertices[index_of(vertex.type)],
               vertex.stance == Stance::declares ? Charge::values : Charge::keys);
       }

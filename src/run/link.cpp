@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "core/element.h"
+#include "core/element_json.h"
 
 namespace reknit {
 
@@ -55,6 +56,16 @@ std::vector<std::optional<std::string>> Link::find(const Schema& schema, VertexT
   std::vector<std::optional<std::string>> hashes;
   persist([&] { hashes = target_.find(schema, type, keys); });
   return hashes;
+}
+
+void Link::scan_vertices(const Schema& schema, VertexTypeId type,
+                         const std::function<void()>& restart, const VertexVisitor& visit) {
+  persist([&] {
+    restart();
+    target_.scan(schema, type, [&](const StoredElement& vertex) {
+      visit(make_element(type, vertex.key), pack_declared(schema[type], vertex.properties));
+    });
+  });
 }
 
 void Link::scan(const Schema& schema, const std::function<void()>& restart,

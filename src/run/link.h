@@ -29,6 +29,8 @@ class Link final : public GraphProbe {
   bool has_vertices(const Schema& schema, VertexTypeId type) override;
   std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,
                                                const std::vector<std::string>& keys) override;
+  void scan_vertices(const Schema& schema, VertexTypeId type, const std::function<void()>& restart,
+                     const VertexVisitor& visit) override;
   // Visits each element of each type. After a failure it calls `restart` and begins again.
   void scan(const Schema& schema, const std::function<void()>& restart,
             const std::function<void(std::string_view element, const NamedValues&)>& visit);

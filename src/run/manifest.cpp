@@ -45,6 +45,10 @@ const std::string& Manifest::name() const {
   return document_->name;
 }
 
+const std::string& Manifest::graph_name() const {
+  return document_->target_namespace.empty() ? document_->name : document_->target_namespace;
+}
+
 std::string Manifest::summary() const {
   return fmt::format("{}, {}, {}", counted(document_->schema.vertices.size(), "vertex type"),
                      counted(document_->schema.edges.size(), "edge type"),

@@ -54,7 +54,7 @@ Place::Place(const ManifestDocument& manifest, const Options& options) {
     target_name = path;
     target = open_sqlite(path);
   } else if (is_server_url(url)) {
-    const ServerAddress server = parse_server_address(url);
+    const ServerAddress server = parse_server_address(url, manifest.target_namespace);
     address = target_name = server.printable();
     target = server.scheme == ServerScheme::falkordb ? open_falkordb(server) : open_neo4j(server);
   } else {

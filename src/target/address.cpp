@@ -129,7 +129,7 @@ bool is_server_url(std::string_view url) {
   return read_scheme(trim(url), address);
 }
 
-ServerAddress parse_server_address(std::string_view url) {
+ServerAddress parse_server_address(std::string_view url, std::string_view default_database) {
   ServerAddress address;
   url = trim(url);
   std::string_view rest = cut_from(url, ':');
@@ -152,6 +152,7 @@ ServerAddress parse_server_address(std::string_view url) {
   read_options(cut_from(rest, '?'), address);
   if (rest.ends_with('/')) rest.remove_suffix(1);
   address.database = percent_decoded(cut_from(rest, '/'));
+  if (address.database.empty()) address.database = default_database;
 
   const auto endpoint = parse_endpoint(rest, is_falkordb ? redis_port : bolt_port);
   if (!endpoint) {

@@ -51,6 +51,6 @@ bool is_server_url(std::string_view url);
 
 // Reads scheme://[user[:password]@]host[:port][/database][?timeout=SECONDS]. With no password
 // there, takes REKNIT_TARGET_PASSWORD. Throws a `manifest` error that quotes none of the URL.
-ServerAddress parse_server_address(std::string_view url);
+ServerAddress parse_server_address(std::string_view url, std::string_view default_database = {});
 
 }  // namespace reknit

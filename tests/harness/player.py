@@ -60,6 +60,10 @@ def read_pairs(text):
     return {name: read_value(value) for name, value in pairs}
 
 
+def without_version_ids(lines):
+    return sorted(re.sub(r',"?[0-9a-f]{32}"?\)', ",*)", line) for line in lines)
+
+
 def show_reject(reject):
     subject = show_vertex(reject["missing"]) if "missing" in reject else reject.get("field")
     return f"{reject['outcome']} {PurePath(reject['position']).name} {subject or ''}".strip()
@@ -121,7 +125,7 @@ class Player:
             before, self.known = self.known, self.project.graph()
             is_whole = "--rebuild" not in flags and not self.result.report["unapplied"]
             if before is not None and is_whole:
-                lists = "".join(re.findall(r"identities: \[.*?\]", self.manifest))
+                lists = "".join(re.findall(r"\bidentities: \[.*?\]|, id: \w+", self.manifest))
                 identities = set(re.findall(r"\w+", lists))
                 assert self.result.changes == before.changes_to(self.known, identities)
         elif step.verb in WRITERS:
@@ -224,13 +228,13 @@ class Player:
             assert self.target.checkpoint() == self.checkpoint_before
 
     def step_graph(self, step):
-        assert self.graph().lines() == sorted(step.lines)
+        assert without_version_ids(self.graph().lines()) == sorted(step.lines)
 
     def step_links(self, step):
-        assert sorted(map(show_element, self.graph().edges)) == sorted(step.lines)
+        assert without_version_ids(map(show_element, self.graph().edges)) == sorted(step.lines)
 
     def step_has(self, step):
-        lines = self.graph().lines()
+        lines = without_version_ids(self.graph().lines())
         for line in step.lines:
             assert line in lines
 
