@@ -95,7 +95,7 @@ def test_openalex(project, reference, public_data):
     }
 
 
-@pytest.mark.parametrize("name", ["shop", "openflights", "openalex"])
+@pytest.mark.parametrize("name", sorted(path.stem for path in EXAMPLES.glob("*/*.yaml")))
 def test_example_passes_check_with_no_warning(name, tmp_path):
     result = reknit("check", EXAMPLES / name / f"{name}.yaml", cwd=tmp_path)
     assert "warning" not in result.stdout + result.stderr

@@ -3,6 +3,7 @@
 REKNIT_MODEL_SEEDS=50 runs the first 50 seeds, and REKNIT_MODEL_SEEDS=7..7 replays one.
 """
 
+import json
 import os
 import random
 import shutil
@@ -10,7 +11,9 @@ import shutil
 import pytest
 
 from harness.graph import Graph
+from model import market
 from model.naive import Model
+from model.naive_market import Market, facts_of
 from model.sources import Sources, as_json_lines
 from model.worlds import IDENTITIES, WORLDS, manifest_text
 
@@ -135,3 +138,42 @@ def test_a_restored_or_wiped_target_and_a_lost_ledger_are_made_good(project, wor
     fresh = Model(history.resources)
     fresh.write("load", inputs, True)
     assert project.graph().lines() == fresh.graph().lines()
+
+
+@pytest.mark.parametrize("draw", range(3))
+@pytest.mark.parametrize("seed", seeds())
+def test_drawn_strategies_edge_ids_and_secondary_identities(project, seed, draw):
+    rng = random.Random(f"market {seed} {draw}")
+    rules = market.Rules.draw(rng)
+    print(rules, project.folder)
+    project.write("graph.yaml", market.manifest_text(rules))
+    model, graph = Market(rules), Graph()
+    sources = {name: [] for name in market.RESOURCES}
+    for step in range(15):
+        mode = rng.choice(("load", "upsert", "sync") if rules.keyed else ("load", "upsert"))
+        names = [name for name in sources if mode != "sync" or name in rules.keyed]
+        inputs = {}
+        for name in [name for name in names if rng.random() < 0.7] or names:
+            for _ in range(rng.randrange(5)):
+                market.edit(sources[name], name, rng)
+            inputs[name] = [row for row in sources[name] if mode == "load" or rng.random() < 0.7]
+            project.write(f"{name}.jsonl", as_json_lines(inputs[name]))
+        flags = [word for name in inputs for word in ("--resource", name)]
+        flags += ["--max-delete", "100%"]
+        print(mode, inputs)
+
+        expected = model.write(mode, inputs, prunes=mode == "load")
+        code = 3 if expected["conflict"] or expected["dangling"] else 0
+        plan = rng.random() < 0.2 and project.run(
+            "plan", "--mode", mode, "--json", *flags, code=code
+        )
+        result = project.run(mode, *flags, code=code)
+        before, graph = graph, project.graph()
+        assert facts_of(graph) == model.facts(), f"after step {step}"
+        assert result.changes == before.changes_to(graph, {"ref"})
+        for outcome in ("conflict", "dangling"):
+            assert result.report["records"][outcome] == expected[outcome], outcome
+        if plan:
+            for part in ("records", "vertices", "edges"):
+                assert json.loads(plan.stdout)[part] == result.report[part]
+    project.run("verify")

@@ -28,7 +28,7 @@ void Fold::start(std::string_view element) {
   }
 }
 
-Folded& Fold::fold(SortedReader& deltas, Writes* writes) {
+Folded& Fold::fold(SortedReader& deltas, Writes* writes, bool with_attached) {
   const Delta first = Delta::at(deltas);
   folded_.resource = first.resource;
   start(first.element);
@@ -41,9 +41,8 @@ Folded& Fold::fold(SortedReader& deltas, Writes* writes) {
     const bool is_stored_first = has_stored && (!has_delta || stored_.key() < deltas.key());
     apply_to_set(set_of(is_stored_first ? stored_.key() : deltas.key()), deltas, writes);
   }
-  combine(winners_before_, writes != nullptr, folded_.before.properties);
-  if (combine(winners_after_, writes != nullptr, folded_.after.properties))
-    folded_.is_disputed = true;
+  combine(winners_before_, with_attached, folded_.before.properties);
+  if (combine(winners_after_, with_attached, folded_.after.properties)) folded_.is_disputed = true;
 
   const Standing& after = folded_.after;
   if (after.mentions < 0 || after.declarations < 0 || after.own_records < 0) {

@@ -49,9 +49,11 @@ class Fold {
   Fold(const Store& store, Table table) : table_(table), stored_(store.cursor(table)) {}
 
   // Applies the next element's deltas, up to its waits. The result lasts until the next call.
-  Folded& apply(SortedReader& deltas, Writes& writes) { return fold(deltas, &writes); }
-  // The same without writing, and without the values that lookups attach.
-  const Folded& try_out(SortedReader& deltas) { return fold(deltas, nullptr); }
+  Folded& apply(SortedReader& deltas, Writes& writes) { return fold(deltas, &writes, true); }
+  // The same without writing, and with or without the values that lookups attach.
+  const Folded& try_out(SortedReader& deltas, bool with_attached) {
+    return fold(deltas, nullptr, with_attached);
+  }
   // Writes the header of the last result, which the caller may have changed.
   void save_header(Writes& writes);
 
@@ -65,7 +67,7 @@ class Fold {
     std::string properties;
   };
 
-  Folded& fold(SortedReader& deltas, Writes* writes);
+  Folded& fold(SortedReader& deltas, Writes* writes, bool with_attached);
   void start(std::string_view element);
   void count(const Delta& delta);
   void apply_to_set(const std::string& set, SortedReader& deltas, Writes* writes);

@@ -47,7 +47,10 @@ void IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastRecor
       block.has_unreadable_key || record.has_unreadable_key || is_unknown_version;
   if (!record.has_blank_version || record.rejection) return add_to_owners(block, id, line, record);
 
-  key_ = bytes_of(content_of_claims(catalog_.schema, catalog_[block.resource].name, record.claims));
+  // Runs may read two owners apart, so their records are never identical.
+  std::string maker = catalog_[block.resource].name;
+  if (block.ownership == Ownership::by_key) maker += record.owner_key;
+  key_ = bytes_of(content_of_claims(catalog_.schema, maker, record.claims));
   put_fixed(key_, index_of(id), record_id_size);
   unnumbered_versions_.add(key_, pack(line, record.owner_key, record.order, record.claims));
 }
@@ -65,9 +68,9 @@ void IntakeWriter::number_versions() {
        waiting.next()) {
     Digest content;
     waiting.key().copy(content.data(), content.size());
-    earlier = content == previous ? earlier + 1 : 0;
-    previous = content;
     const RecordId id{ByteReader(waiting.key().substr(content.size())).fixed(record_id_size)};
+    earlier = content == previous && !intake_.replaces_earlier(id) ? earlier + 1 : 0;
+    previous = content;
     std::uint64_t line = 0;
     Unpacker{waiting.value()}(line, record.owner_key, record.order, record.claims);
     fill_version_ids(record.claims, content, earlier);

@@ -32,11 +32,17 @@ std::string index_value(const Lookup& lookup, std::string_view properties) {
   return std::string(marker).append(lookup.carries_values ? properties : "");
 }
 
-void reindex(Epoch& epoch, const Folded& vertex) {
+bool has_lookups(const VertexType& type, bool carries) {
+  return std::any_of(type.lookups.begin(), type.lookups.end(),
+                     [&](const Lookup& lookup) { return lookup.carries_values == carries; });
+}
+
+void reindex(Epoch& epoch, const Folded& vertex, bool carries) {
   const Schema& schema = epoch.catalog.schema;
   const std::uint16_t type = type_of(vertex.element);
   const std::vector<Lookup>& lookups = schema.vertices[type].lookups;
   for (std::size_t place = 0; place < lookups.size(); ++place) {
+    if (lookups[place].carries_values != carries) continue;
     const bool is_built = place < epoch.catalog.vertex_totals[type].built_lookups;
     const auto lookup_of = [&](const Standing& standing) {
       return standing.is_declared() ? lookup_for(schema, vertex.element, standing.properties, place)
@@ -44,7 +50,6 @@ void reindex(Epoch& epoch, const Folded& vertex) {
     };
     const std::string before = is_built ? lookup_of(vertex.before) : "";
     const std::string after = lookup_of(vertex.after);
-    const bool carries = lookups[place].carries_values;
     if (before == after && (!carries || vertex.before.properties == vertex.after.properties))
       continue;
     if (!before.empty()) epoch.deltas.add_match(before, key_of(vertex.element), {});
@@ -55,28 +60,31 @@ void reindex(Epoch& epoch, const Folded& vertex) {
   }
 }
 
-// A trial fold, since what the answers attach to vertices must join the real one.
-void reindex_changed_vertices(Epoch& epoch) {
+// A lookup that the manifest has added must index the vertices that there already are.
+void touch_unindexed_vertices(Epoch& epoch) {
   const Schema& schema = epoch.catalog.schema;
-  std::vector<VertexTotals>& totals = epoch.catalog.vertex_totals;
   Fold stored(epoch.store, Table::vertex);
-  for (std::size_t type = 0; type < totals.size(); ++type) {
-    if (totals[type].built_lookups == schema.vertices[type].lookups.size()) continue;
+  for (std::size_t type = 0; type < schema.vertices.size(); ++type) {
+    if (epoch.catalog.vertex_totals[type].built_lookups == schema.vertices[type].lookups.size())
+      continue;
     const std::string prefix = make_element(static_cast<VertexTypeId>(type));
     while (const Folded* vertex = stored.read_next(schema, prefix)) {
       epoch.deltas.add(Delta::Kind::touch, vertex->element, {});
     }
   }
+}
+
+// A trial fold, since what the answers attach to vertices must join the real one.
+void reindex_changed_vertices(Epoch& epoch, const EpochPlan& plan, bool carries) {
   Fold fold(epoch.store, Table::vertex);
   for (SortedReader deltas = epoch.deltas.vertices().read(); deltas.valid();) {
-    if (Delta::at(deltas).is_wait() || schema.vertices[type_of(deltas.key())].lookups.empty()) {
+    const VertexTypeId type{type_of(deltas.key())};
+    if (Delta::at(deltas).is_wait() || !has_lookups(epoch.catalog.schema[type], carries) ||
+        (carries && plan.external_types.contains(type))) {
       deltas.next();
     } else {
-      reindex(epoch, fold.try_out(deltas));
+      reindex(epoch, fold.try_out(deltas, carries), carries);
     }
-  }
-  for (std::size_t type = 0; type < totals.size(); ++type) {
-    totals[type].built_lookups = schema.vertices[type].lookups.size();
   }
 }
 
@@ -125,9 +133,13 @@ class Answers {
         index_(epoch.store.cursor(Table::lookup)),
         awaited_(epoch.store.cursor(Table::awaited)) {}
 
-  void run() {
+  void run(bool carries) {
     for (SortedReader deltas = epoch_.deltas.lookups().read(); deltas.valid();) {
       lookup_ = Delta::at(deltas).element;
+      if (parts_of_lookup(epoch_.catalog.schema, lookup_).lookup.carries_values != carries) {
+        deltas.next();
+        continue;
+      }
       const std::size_t rest_start = lookup_.size() + 1;
       changes_.clear();
       matches_.reset();
@@ -146,7 +158,6 @@ class Answers {
           answer(deltas.key().substr(rest_start));
       }
     }
-    epoch_.deltas.lookups().clear();
   }
 
  private:
@@ -176,17 +187,25 @@ class Answers {
 }  // namespace
 
 void answer_lookups(Epoch& epoch, const EpochPlan& plan, GraphProbe& probe) {
-  const auto& types = epoch.catalog.schema.vertices;
-  if (std::all_of(types.begin(), types.end(),
-                  [](const VertexType& type) { return type.lookups.empty(); }))
-    return;
-  reindex_changed_vertices(epoch);
+  const std::vector<VertexType>& types = epoch.catalog.schema.vertices;
+  touch_unindexed_vertices(epoch);
   for (const VertexTypeId type : plan.external_types) {
-    if (plan.patches && !plan.adopts && !epoch.catalog.schema[type].lookups.empty())
+    if (plan.patches && !plan.adopts && !types[index_of(type)].lookups.empty())
       reindex_external_type(epoch, type, probe);
   }
-  Answers(epoch).run();
-  attach_found_values(epoch);
+  // What `find` attaches is not looked up in turn, or answers could chase each other. It is lent.
+  for (const bool carries : {false, true}) {
+    if (std::none_of(types.begin(), types.end(),
+                     [&](const auto& type) { return has_lookups(type, carries); }))
+      continue;
+    reindex_changed_vertices(epoch, plan, carries);
+    Answers(epoch).run(carries);
+    if (!carries) attach_found_values(epoch);
+  }
+  epoch.deltas.lookups().clear();
+  for (std::size_t type = 0; type < types.size(); ++type) {
+    epoch.catalog.vertex_totals[type].built_lookups = types[type].lookups.size();
+  }
 }
 
 }  // namespace reknit

@@ -29,7 +29,7 @@ void put_by_name(std::string& out, const Schema& schema, std::string_view elemen
 
 }  // namespace
 
-Digest content_of_claims(const Schema& schema, std::string_view resource, std::string_view claims) {
+Digest content_of_claims(const Schema& schema, std::string_view maker, std::string_view claims) {
   std::vector<std::string> facts;
   for_each_claim(claims, [&](const Claim& claim) {
     const ElementType& type = element_type(schema, claim.element);
@@ -45,7 +45,7 @@ Digest content_of_claims(const Schema& schema, std::string_view resource, std::s
   std::sort(facts.begin(), facts.end());
   std::string content;
   for (const std::string& fact : facts) put_sized(content, fact);
-  return digest_of(content, hash_of(resource));
+  return digest_of(content, hash_of(maker));
 }
 
 void fill_version_ids(std::string& claims, const Digest& content, std::uint64_t earlier_records) {

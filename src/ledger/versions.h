@@ -12,7 +12,7 @@
 namespace reknit {
 
 // By names and values, so that it is the same in every ledger.
-Digest content_of_claims(const Schema& schema, std::string_view resource, std::string_view claims);
+Digest content_of_claims(const Schema& schema, std::string_view maker, std::string_view claims);
 
 // Fills each blank in the packed claims.
 void fill_version_ids(std::string& claims, const Digest& content, std::uint64_t earlier_records);

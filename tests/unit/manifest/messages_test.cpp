@@ -260,8 +260,6 @@ TEST(ManifestErrors, NameWhatIsNotSupported) {
       {order_with("§fields: [id]"), "'fields' is not supported", "use 'properties'"},
       {order_with("properties: [{name: a, §scale: 2}]"), "'scale' is not supported yet",
        "remove it"},
-      {order_with("identity: id, update_strategy: §unique"),
-       "'update_strategy: unique' is not supported yet", "use 'merge'"},
       {order_with("identity: id, filters: [{field: id, §foo: __eq__, cmp_operator: IS_NULL}]"),
        "'foo' is not supported", "'cmp_operator'"},
       {{.steps = "{transform: {§map: {a: id}}}"}, "'map' is not supported", "'rename'"},
