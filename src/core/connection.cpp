@@ -40,15 +40,6 @@ Connection completed(const std::string& proxy, ConnectionConfig config) {
   return {proxy, std::move(config)};
 }
 
-// Takes the mark and all that follows it off the text, and returns what followed.
-std::string_view cut_from(std::string_view& text, char mark) {
-  const std::size_t at = text.find(mark);
-  if (at == absent) return {};
-  const std::string_view tail = text.substr(at + 1);
-  text = text.substr(0, at);
-  return tail;
-}
-
 ConnectionUrl::Host split_host(std::string_view text, const Connection& connection) {
   const std::size_t colon = text.find(':', text.starts_with('[') ? text.find(']') : 0);
   const std::string_view port = colon == absent ? "" : text.substr(colon + 1);
@@ -119,20 +110,9 @@ std::string scheme_of(std::string_view url) {
 }
 
 std::string percent_decoded(std::string_view text, const Connection& of) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<std::uint8_t>(text[at]);
-    if (byte == '%') {
-      const char* digits = text.data() + at + 1;
-      if (at + 2 >= text.size() ||
-          std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2) {
-        of.refuse("has a % without two hex digits after it in its URL", "write % as %25");
-      }
-      at += 2;
-    }
-    decoded.push_back(static_cast<char>(byte));
-  }
-  return decoded;
+  const std::optional<std::string> decoded = percent_decoded(text);
+  if (!decoded) of.refuse("has a % without two hex digits after it in its URL", "write % as %25");
+  return *decoded;
 }
 
 ConnectionUrl split_url(const Connection& connection) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cctype>
+#include <charconv>
 #include <numeric>
 
 namespace reknit {
@@ -63,6 +64,29 @@ std::string percent_encoded(std::string_view text) {
                                        : fmt::format("%{:02X}", static_cast<std::uint8_t>(letter));
   }
   return encoded;
+}
+
+std::optional<std::string> percent_decoded(std::string_view text) {
+  std::string decoded;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    auto byte = static_cast<std::uint8_t>(text[at]);
+    if (byte == '%') {
+      const char* digits = text.data() + at + 1;
+      at += 2;
+      if (at >= text.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2)
+        return std::nullopt;
+    }
+    decoded.push_back(static_cast<char>(byte));
+  }
+  return decoded;
+}
+
+std::string_view cut_from(std::string_view& text, char mark) {
+  const std::size_t at = text.find(mark);
+  if (at == std::string_view::npos) return {};
+  const std::string_view tail = text.substr(at + 1);
+  text = text.substr(0, at);
+  return tail;
 }
 
 bool is_plain_name(std::string_view text) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,6 +15,10 @@ std::string_view trim(std::string_view text);
 bool is_plain_in_url(char letter);
 // With %XX for each byte that is not plain.
 std::string percent_encoded(std::string_view text);
+// Nothing if a % lacks its two hex digits.
+std::optional<std::string> percent_decoded(std::string_view text);
+// Takes the mark and all that follows it off the text, and returns what followed.
+std::string_view cut_from(std::string_view& text, char mark);
 // ASCII letters, digits and underscores, with no digit first.
 bool is_plain_name(std::string_view text);
 

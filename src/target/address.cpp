@@ -25,35 +25,17 @@ constexpr double longest_timeout_seconds = 86'400;
   throw Error(ErrorKind::manifest, "the target's URL " + problem, hint);
 }
 
-template <typename Number, typename... Base>
-bool read_number(std::string_view text, Number& number, Base... base) {
+template <typename Number>
+bool read_number(std::string_view text, Number& number) {
   const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number, base...);
+  const auto [stop, error] = std::from_chars(text.data(), end, number);
   return error == std::errc() && stop == end;
 }
 
-// Takes the mark and all that follows it off the text, and returns what followed.
-std::string_view cut_from(std::string_view& text, char mark) {
-  const std::size_t at = text.find(mark);
-  if (at == absent) return {};
-  const std::string_view tail = text.substr(at + 1);
-  text = text.substr(0, at);
-  return tail;
-}
-
-std::string percent_decoded(std::string_view text) {
-  std::string decoded;
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    auto byte = static_cast<std::uint8_t>(text[at]);
-    if (byte == '%') {
-      if (at + 2 >= text.size() || !read_number(text.substr(at + 1, 2), byte, 16)) {
-        refuse("has a % without two hex digits after it", "write % as %25");
-      }
-      at += 2;
-    }
-    decoded.push_back(static_cast<char>(byte));
-  }
-  return decoded;
+std::string decoded_part(std::string_view text) {
+  const std::optional<std::string> decoded = percent_decoded(text);
+  if (!decoded) refuse("has a % without two hex digits after it", "write % as %25");
+  return *decoded;
 }
 
 bool read_scheme(std::string_view url, ServerAddress& address) {
@@ -76,8 +58,8 @@ void read_login(std::string_view login, ServerAddress& address) {
     refuse("has a / or ? before its last @",
            "write / as %2F, ? as %3F and @ as %40, or put the password in REKNIT_TARGET_PASSWORD");
   }
-  address.password = percent_decoded(cut_from(login, ':'));
-  address.user = percent_decoded(login);
+  address.password = decoded_part(cut_from(login, ':'));
+  address.user = decoded_part(login);
 }
 
 void read_options(std::string_view options, ServerAddress& address) {
@@ -151,7 +133,7 @@ ServerAddress parse_server_address(std::string_view url, std::string_view defaul
   }
   read_options(cut_from(rest, '?'), address);
   if (rest.ends_with('/')) rest.remove_suffix(1);
-  address.database = percent_decoded(cut_from(rest, '/'));
+  address.database = decoded_part(cut_from(rest, '/'));
   if (address.database.empty()) address.database = default_database;
 
   const auto endpoint = parse_endpoint(rest, is_falkordb ? redis_port : bolt_port);

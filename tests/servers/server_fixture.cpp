@@ -162,20 +162,6 @@ Value ServerTest::redis(std::initializer_list<std::string_view> command) const {
   return std::move(reply.value);
 }
 
-Error error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error;
-  }
-  ADD_FAILURE() << "nothing was thrown";
-  return {ErrorKind::internal, ""};
-}
-
-bool holds(std::string_view text, std::string_view part_of_it) {
-  return text.find(part_of_it) != std::string_view::npos;
-}
-
 std::vector<Item> numbered(std::int64_t count) {
   std::vector<Item> items;
   items.reserve(count);

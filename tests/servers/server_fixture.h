@@ -12,6 +12,7 @@
 #include "target/address.h"
 #include "target/cypher/statements.h"
 #include "target/target.h"
+#include "thrown.h"
 
 namespace reknit::test {
 
@@ -88,8 +89,6 @@ class ServerTest : public testing::TestWithParam<ServerScheme> {
 };
 
 // The error that the action throws. The test fails if there is none.
-Error error_of(const std::function<void()>& action);
-bool holds(std::string_view text, std::string_view part_of_it);
 // Parts with the keys 0 to count - 1.
 std::vector<Item> numbered(std::int64_t count);
 

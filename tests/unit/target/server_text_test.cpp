@@ -17,26 +17,13 @@
 #include "target/neo4j/failure.h"
 #include "target/neo4j/neo4j_target.h"
 #include "target/neo4j/packstream.h"
+#include "thrown.h"
 
 namespace reknit {
 namespace {
 
 using namespace std::chrono_literals;
 using namespace std::string_literals;
-
-Error error_of(const std::function<void()>& action) {
-  try {
-    action();
-  } catch (const Error& error) {
-    return error;
-  }
-  ADD_FAILURE() << "nothing was thrown";
-  return {ErrorKind::internal, ""};
-}
-
-bool holds(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
 
 TEST(ServerAddress, ReadsEveryPart) {
   const ServerAddress address =
