@@ -253,3 +253,68 @@ def test_a_hub_goes_with_all_the_edges_that_others_gave_it(project, target):
     load_people(project, "bo,Bo,Oslo")
     assert (target.count_edges("LIKES"), target.count_vertices("Fan")) == (0, 300)
     assert (target.count_edges("lives_in"), target.count_vertices("Person")) == (1, 1)
+
+
+@pytest.mark.targets("falkordb")
+def test_a_vertex_that_goes_after_the_graph_grew_leaves_no_trace_under_its_labels(project, target):
+    sections = {
+        "vertices": [
+            "- {name: A, identity: [id], properties: [n]}",
+            "- {name: B, identity: [b]}",
+            "- {name: C, identity: [c]}",
+        ],
+        "edges": ["- {source: A, target: B, relation: to}"],
+        "resources": [
+            "- {name: few, sync: {key: [id]}, pipeline: [{vertex: A}, {vertex: B}]}",
+            "- {name: many, pipeline: [{vertex: C}]}",
+        ],
+    }
+    project.write("graph.yaml", build_manifest(sections))
+    project.write("few.csv", "id,n,b\nkept,1,\ngone,2,x\n")
+    project.write("many.csv", "c\n")
+    project.run("load")
+    target.query("MATCH (n:A) SET n:Theirs CREATE (n)-[:theirs]->(n)")
+
+    project.write("few.csv", "id,n,b\nkept,1,\n")
+    project.write("many.csv", "c\n" + "".join(f"{number}\n" for number in range(40_000)))
+    project.run("load")
+    for pattern, count in {"(x:A)": 1, "(x:Theirs)": 1, "(x:B)": 0, "()-[x]->()": 1}.items():
+        assert len(target.query(f"MATCH {pattern} RETURN id(x)")) == count, pattern
+
+
+@pytest.mark.parametrize("is_sparse", [False, True])
+def test_any_set_of_properties_can_go_or_change_type_at_once(project, reference, is_sparse):
+    names = ["a", "b", "c", "d", "e"]
+    on_edge = [name * 2 for name in names]
+    sections = {
+        "vertices": [
+            f"- {{name: V, identity: [id], properties: {names}}}",
+            "- {name: W, identity: [w]}",
+        ],
+        "edges": [f"- {{source: V, target: W, relation: to, properties: {on_edge}}}"],
+        "resources": ["- {name: rows, sync: {key: [id]}, pipeline: [{vertex: V}, {vertex: W}]}"],
+    }
+
+    def load(into, chosen, others):
+        """Record n gives `chosen` to the properties whose bit is set in n."""
+        records = [
+            {"id": number, "w": 0}
+            | {
+                name * times: (chosen if number >> bit & 1 else others)(bit)
+                for bit, name in enumerate(names)
+                for times in (1, 2)
+            }
+            for number in range(2 ** len(names))
+        ]
+        # A row that names few properties makes the statement send maps in place of columns.
+        records += [{"id": -1, "w": 0, "a": repr(chosen(9)), "aa": repr(chosen(9))}] * is_sparse
+        into.write("graph.yaml", build_manifest(sections))
+        into.write("rows.jsonl", "".join(json.dumps(record) + "\n" for record in records))
+        into.run("load")
+        return into.dump()
+
+    def text(bit):
+        return f"{bit} " * 40
+
+    for chosen, others in [(text, text), (lambda _: None, text), (int, int), (float, int)]:
+        assert load(project, chosen, others) == load(reference, chosen, others)

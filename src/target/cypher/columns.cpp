@@ -10,6 +10,20 @@ namespace {
 // Past this many places for each value, a map is smaller than a list with nulls.
 constexpr std::size_t sparsest_list = 4;
 
+std::size_t count_removals(std::string_view patch) {
+  std::size_t count = 0;
+  for (PropertyReader in(patch); in.valid(); in.next())
+    count += kind_of(in.value()) == ValueKind::null ? 1 : 0;
+  return count;
+}
+
+// FalkorDB applies the items that it has gathered when it meets a map, even an empty one.
+std::string set_clause(std::string_view variable, const std::vector<std::string>& items,
+                       bool one_by_one) {
+  const std::string separator = one_by_one ? fmt::format(", {} += {{}}, ", variable) : ", ";
+  return fmt::format("SET {}", fmt::join(items, separator));
+}
+
 }  // namespace
 
 std::string_view take_key(std::string_view& packed, const ElementType& type) {
@@ -102,6 +116,8 @@ PatchColumns::PatchColumns(const Dialect& dialect, const ElementType& type, std:
   std::vector<bool> has_numbers(type.properties.size());
   std::size_t values = 0;
   for (const Row& row : rows) {
+    if (dialect.garbles_joint_removals && !all_are_new && count_removals(row.patch) > 1)
+      parts_removals_ = true;
     for (PropertyReader in(row.patch); in.valid(); in.next(), ++values) {
       is_named.at(index_of(in.id())) = true;
       const ValueKind kind = kind_of(in.value());
@@ -127,6 +143,7 @@ void PatchColumns::write(std::string_view patch, Parameters& out) const {
       out.value(in.value());
     }
     out.end_map();
+    if (parts_removals_) write_removals(patch, out);
     return;
   }
   for (const Column& column : named_) {
@@ -137,6 +154,18 @@ void PatchColumns::write(std::string_view patch, Parameters& out) const {
       out.null();
     }
   }
+}
+
+void PatchColumns::write_removals(std::string_view patch, Parameters& out) const {
+  out.begin_list(count_removals(patch));
+  for (PropertyReader in(patch); in.valid(); in.next()) {
+    if (kind_of(in.value()) != ValueKind::null) continue;
+    out.begin_map(1);
+    out.key(type_.property(in.id()).name);
+    out.null();
+    out.end_map();
+  }
+  out.end_list();
 }
 
 std::string PatchColumns::name(const Column& column) const {
@@ -169,18 +198,22 @@ std::string PatchColumns::clear_equal_numbers(std::string_view variable) const {
                     "typeof({2}) = 'List') THEN null ELSE {0}.{1} END",
                     variable, name(named_[index]), value(index)));
   }
-  return items.empty() ? "" : fmt::format("SET {} ", fmt::join(items, ", "));
+  return items.empty() ? "" : set_clause(variable, items, dialect_.garbles_joint_removals) + " ";
 }
 
 std::string PatchColumns::update(std::string_view variable) const {
   if (named_.empty()) return {};
-  if (is_map_) return fmt::format("SET {} += r[{}]", variable, first_);
+  if (is_map_) {
+    const std::string removals =
+        fmt::format("FOREACH (gone IN r[{}] | SET {} += gone) ", first_ + 1, variable);
+    return fmt::format("{}SET {} += r[{}]", parts_removals_ ? removals : "", variable, first_);
+  }
   std::vector<std::string> items;
   items.reserve(named_.size());
   for (std::size_t index = 0; index < named_.size(); ++index) {
     items.push_back(fmt::format("{}.{} = {}", variable, name(named_[index]), value(index)));
   }
-  return fmt::format("SET {}", fmt::join(items, ", "));
+  return set_clause(variable, items, parts_removals_);
 }
 
 }  // namespace reknit::cypher

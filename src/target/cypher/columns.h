@@ -54,7 +54,9 @@ class PatchColumns {
   PatchColumns(const Dialect& dialect, const ElementType& type, std::size_t first, Rows rows,
                bool all_are_new);
 
-  std::size_t end() const { return first_ + (is_map_ ? 1 : named_.size()); }
+  std::size_t end() const {
+    return first_ + (is_map_ ? 1 + (parts_removals_ ? 1 : 0) : named_.size());
+  }
   void write(std::string_view patch, Parameters& out) const;
 
   // A CREATE clause for `before` + properties + `after`, which must bind `made`.
@@ -74,12 +76,16 @@ class PatchColumns {
 
   std::string name(const Column& column) const;
   std::string value(std::size_t index) const;
+  void write_removals(std::string_view patch, Parameters& out) const;
 
   const Dialect& dialect_;
   const ElementType& type_;
   std::size_t first_;
   std::vector<Column> named_;
   bool is_map_ = false;
+  // Some row removes several properties, and the server must take them one by one. Beside a map, a
+  // second column then has a map for each.
+  bool parts_removals_ = false;
 };
 
 }  // namespace reknit::cypher

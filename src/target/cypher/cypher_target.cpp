@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <deque>
+#include <utility>
 
 #include "core/json.h"
 
@@ -106,9 +107,12 @@ void CypherTarget::apply(const Schema& schema, const Chunk& chunk, const Checkpo
   std::vector<Step> steps;
   for (const Batch& batch : chunk) {
     for (const Rows rows : cut_for_statements(batch.rows)) {
-      steps.push_back({rows.size(), [&statements, &batch, rows](const std::optional<Move>& move) {
+      steps.push_back({rows.size(),
+                       [&statements, &batch, rows](const std::optional<Move>& move) {
                          return statements.write(batch, rows, move);
-                       }});
+                       },
+                       batch.operation == Operation::remove_vertices ||
+                           batch.operation == Operation::release_vertices});
     }
   }
   write(statements, steps, {from, to});
@@ -162,10 +166,15 @@ std::uint64_t CypherTarget::write(const Statements& statements, const std::vecto
     try {
       begin_write(move.from.ledger.empty());
       if (dialect_.has_transactions || steps.empty()) start(statements.move_checkpoint(move));
+      bool was_deleting = false;
       for (const Step& step : steps) {
         if (dialect_.has_transactions) {
           start(step.build(std::nullopt));
           continue;
+        }
+        if (!std::exchange(was_deleting, step.deletes_vertices) && step.deletes_vertices) {
+          receive_until(0);
+          before_deleting_vertices();
         }
         rows_left -= step.rows;
         Checkpoint next = move.to;
@@ -212,7 +221,7 @@ void CypherTarget::explain_failed_check(const Checkpoint& expected) {
 }
 
 bool CypherTarget::has_vertices(const Schema& schema, VertexTypeId type) {
-  return count_in(read(Statements(dialect_, schema).count_one(type))) != 0;
+  return count_in(read(Statements::count_one(dialect_, schema[type].name))) != 0;
 }
 
 std::vector<std::optional<std::string>> CypherTarget::find(const Schema& schema, VertexTypeId type,

@@ -47,12 +47,16 @@ class CypherTarget : public Target {
   virtual void commit() = 0;
   // Throws if some of the write may yet land.
   virtual void abandon() = 0;
+  // Where each statement commits by itself, this comes before those that delete vertices, and no
+  // reply is owed.
+  virtual void before_deleting_vertices() {}
 
  private:
   // A statement that is yet to be built, and the rows of the epoch that it stands for.
   struct Step {
     std::size_t rows = 0;
     std::function<Statement(const std::optional<Move>&)> build;
+    bool deletes_vertices = false;
   };
 
   // Returns the sum of the statements' counts.

@@ -44,6 +44,8 @@ struct Dialect {
   bool has_time_types = false;  // Without them, a time is stored as its text.
   // Setting a property to 1.0 does nothing where it is 1.
   bool skips_equal_numbers = false;
+  // Removing several properties in one step may remove others, as in FalkorDB before 4.20.
+  bool garbles_joint_removals = false;
   // Set if an index files a text under a part of it, and so finds other texts along with it.
   // Gives that part, which is empty if the index cannot find the text.
   std::string_view (*index_term)(std::string_view text) = nullptr;

@@ -116,9 +116,8 @@ Statement Statements::read_checkpoint() {
                       checkpoint_key)};
 }
 
-Statement Statements::count_one(VertexTypeId type) const {
-  return {fmt::format("MATCH (n:{}) WITH n LIMIT 1 RETURN count(n)",
-                      dialect_.quote(schema_[type].name))};
+Statement Statements::count_one(const Dialect& dialect, std::string_view label) {
+  return {fmt::format("MATCH (n:{}) WITH n LIMIT 1 RETURN count(n)", dialect.quote(label))};
 }
 
 Statement Statements::find(VertexTypeId type, std::span<const std::string> keys) const {

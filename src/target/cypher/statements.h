@@ -43,7 +43,7 @@ class Statements {
   // Returns the list of positions, of which there should be at most one.
   static Statement read_checkpoint();
   // Returns 0 or 1.
-  Statement count_one(VertexTypeId type) const;
+  static Statement count_one(const Dialect& dialect, std::string_view label);
   // Returns the places in `keys` of the vertices found, and their hashes.
   Statement find(VertexTypeId type, std::span<const std::string> keys) const;
   // Counts the edges at each of the vertices.

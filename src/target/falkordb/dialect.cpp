@@ -118,6 +118,7 @@ constinit const cypher::Dialect dialect = {
     .quote = quote,
     .new_parameters = new_parameters,
     .skips_equal_numbers = true,
+    .garbles_joint_removals = true,
     .index_term = index_term,
 };
 

@@ -110,6 +110,17 @@ class FalkorDbTarget final : public cypher::CypherTarget {
                        [&](const Value& label) { return schema.find_vertex(label.text); });
   }
 
+  // Before 4.20, a deleted node stays under any label that no query has scanned since the graph
+  // last grew, and reading it there crashes the server. The label may be someone else's.
+  void before_deleting_vertices() override {
+    const auto labels = read({"CALL db.labels() YIELD label RETURN collect(label)"});
+    if (!labels) return;
+    for (const Value& label : labels->at(0).items) {
+      if (label.text.find_first_of(dialect.refused_in_names) == std::string::npos)
+        read(cypher::Statements::count_one(dialect, label.text));
+    }
+  }
+
   std::optional<Record> read(const Statement& statement) override {
     return client_.read_one(statement);
   }
