@@ -8,6 +8,7 @@
 #include <tuple>
 
 #include "cast/fit.h"
+#include "core/claim_digest.h"
 #include "core/element.h"
 #include "core/hash.h"
 #include "core/limits.h"
@@ -215,7 +216,7 @@ void Caster::find_owner(const View& root) {
   std::string& key = result_.owner_key;
   bool is_readable = true;
   if (pipeline_.ownership == Ownership::by_content) {
-    key = bytes_of(digest_of(result_.claims, hash_of(result_.order)));
+    key = bytes_of(content_of_claims(schema_, result_.claims, hash_of(result_.order)));
     is_readable = !result_.rejection;
   } else if (own_vertex_) {
     key = key_of(findings_.element(findings_.vertices[*own_vertex_]));

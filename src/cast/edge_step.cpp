@@ -57,6 +57,7 @@ void Caster::add_edge(const EdgeProgram& program, const PendingEdge& edge) {
   if (is_lookup(source)) flags |= claim::flags_for(claim::End::source, program.source.on_ambiguous);
   if (is_lookup(target)) flags |= claim::flags_for(claim::End::target, program.target.on_ambiguous);
   if (program.step.on_missing_endpoint == OnMissingEndpoint::reject) flags |= claim::rejects;
+  if (program.mirrors_id) flags |= claim::mirrors;
   claims_.add(element_, flags, properties_);
 }
 

@@ -41,8 +41,8 @@ void compile_key_rule(const KeyRule& rule, const VertexType& type, VertexProgram
   }
 }
 
-Lookup lookup_by(const FieldNames& names, const VertexType& type) {
-  Lookup lookup;
+Lookup lookup_by(const FieldNames& names, const VertexType& type, OnAmbiguous rule = {}) {
+  Lookup lookup{.is_brief = rule != OnAmbiguous::all};
   for (const std::string& name : names) lookup.fields.push_back(type.find_declared(name).value());
   return lookup;
 }
@@ -50,7 +50,8 @@ Lookup lookup_by(const FieldNames& names, const VertexType& type) {
 void compile_lookups(const VertexStep& step, const VertexType& type, VertexProgram& program) {
   program.needs_key = step.needs_key;
   program.on_ambiguous = step.on_ambiguous;
-  if (!step.find.empty()) program.find = type.find_lookup(lookup_by(step.find, type)).value();
+  if (!step.find.empty())
+    program.find = type.find_lookup(lookup_by(step.find, type, step.on_ambiguous)).value();
   for (const FieldNames& names :
        program.find ? std::vector<FieldNames>{step.find} : step.found_by) {
     for (const PropertyId id : lookup_by(names, type).fields) program.lookup_fields.push_back(id);
@@ -61,7 +62,8 @@ void compile_lookups(const VertexStep& step, const VertexType& type, VertexProgr
 }
 
 EndProgram compile_end(const EdgeEnd& end, const VertexType& type) {
-  return {end.found_by.empty() ? std::nullopt : type.find_lookup(lookup_by(end.found_by, type)),
+  return {end.found_by.empty() ? std::nullopt
+                               : type.find_lookup(lookup_by(end.found_by, type, end.on_ambiguous)),
           end.on_ambiguous};
 }
 
@@ -170,7 +172,9 @@ class Compiler {
           return edge.step.part == EdgePart::first;
         })->run_size;
     }
+    const bool mirrors_id = step.part == EdgePart::inverse && schema_[edges.back().type].id;
     edges.push_back(reknit::compile(step, id, schema_));
+    edges.back().mirrors_id = mirrors_id;
     edges.back().undeclared_relation =
         fmt::format("'{}' skipped an edge from {} to {} whose relation is not declared",
                     resource_.name, step.source.type, step.target.type);

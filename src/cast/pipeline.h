@@ -117,6 +117,7 @@ struct EdgeProgram {
   std::vector<EdgeFeed> key_feeds;  // In the order of the identity.
   std::vector<EdgeFeed> feeds;      // In order of property.
   bool has_inverse = false;         // It is the next program.
+  bool mirrors_id = false;          // It is the inverse of an edge with an id.
   // Of the first program of a run.
   std::size_t run_size = 1;
   EdgeFeed relation_feed;

@@ -122,9 +122,19 @@ Caster::Result Caster::put_lookup_for(const FoundVertex& vertex, std::size_t loo
 // The element at which an edge ends. Empty if the record does not say.
 std::string_view Caster::element_at(const FoundVertex& vertex, const EndProgram& end,
                                     std::string& buffer) {
-  if (!end.lookup) return vertex.is_keyless ? std::string_view() : findings_.element(vertex);
   buffer.clear();
-  put_lookup_for(vertex, *end.lookup, buffer);
+  if (end.lookup) {
+    put_lookup_for(vertex, *end.lookup, buffer);
+    return buffer;
+  }
+  if (vertex.is_keyless) return {};
+  const std::string_view element = findings_.element(vertex);
+  if (!is_lookup(element)) return element;
+  // The edge may want more or less of the answer than the vertex step does.
+  const auto [lookup, values] = parts_of_lookup(schema_, element);
+  const VertexTypeId type = vertex.program->type;
+  const Lookup wanted{lookup.fields, false, end.on_ambiguous != OnAmbiguous::all};
+  put_lookup(buffer, schema_, type, schema_[type].find_lookup(wanted).value(), values);
   return buffer;
 }
 
@@ -133,7 +143,8 @@ std::string Caster::lender_of(std::string_view element) const {
   const VertexTypeId id{type_of(element)};
   const VertexType& type = schema_[id];
   const bool is_key = !is_lookup(element);
-  const Lookup wanted{is_key ? type.key : parts_of_lookup(schema_, element).lookup.fields, true};
+  Lookup wanted = is_key ? Lookup{type.key} : parts_of_lookup(schema_, element).lookup;
+  wanted.carries_values = true;
   std::string lender;
   put_lookup(lender, schema_, id, type.find_lookup(wanted).value(),
              is_key ? key_of(element) : parts_of_lookup(schema_, element).values);

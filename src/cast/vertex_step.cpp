@@ -145,8 +145,10 @@ void Caster::put_vertex_properties(FoundVertex& vertex) {
     const auto id = static_cast<PropertyId>(index);
     const Node* node = findings_.node(vertex, id);
     if (node == nullptr || type.is_key(id)) continue;
-    const std::vector<PropertyId>& sought = program.lookup_fields;
-    if (program.find && std::find(sought.begin(), sought.end(), id) != sought.end()) continue;
+    const auto is_in = [&](const std::vector<PropertyId>& ids) {
+      return std::find(ids.begin(), ids.end(), id) != ids.end();
+    };
+    if (program.find && (is_in(program.lookup_fields) || is_in(type.version_key))) continue;
     const std::size_t start = out.size();
     put_property(out, id, {});
     const Result result =

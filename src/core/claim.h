@@ -27,6 +27,7 @@ inline constexpr ClaimFlags needs_source = 1 << 4;  // It exists only while that
 inline constexpr ClaimFlags needs_target = 1 << 5;
 inline constexpr ClaimFlags rejects = 1 << 6;   // A missing end is rejected, not waited for.
 inline constexpr ClaimFlags borrows = 1 << 11;  // Some of its values are those of stored vertices.
+inline constexpr ClaimFlags mirrors = 1 << 16;  // It is the inverse of an edge with its id.
 // Of either.
 inline constexpr ClaimFlags disputed = 1 << 7;  // The owner gave a property two values.
 inline constexpr ClaimFlags spoiled = 1 << 8;   // One of its values was invalid.
@@ -115,7 +116,6 @@ struct CastRecord {
   bool has_unreadable_key = false;  // Nobody knows whose record it was meant to be.
   bool is_skipped = false;          // It has no owner and no claims, and that is no fault.
   bool has_blank_version = false;
-  bool is_adopted = false;  // It is what a target holds, and no record at all.
 };
 
 }  // namespace reknit

@@ -91,6 +91,8 @@ inline constexpr std::string_view version_id_name = "version_id";
 struct Lookup {
   std::vector<PropertyId> fields;
   bool carries_values = false;  // Edges take properties from what it finds.
+  // It answers only with the vertex whose key is least as text, given twice if there are others.
+  bool is_brief = false;
 
   bool operator==(const Lookup&) const = default;
 };

@@ -13,7 +13,7 @@ void fields(auto& archive, Index& index) {
 }
 
 void fields(auto& archive, Lookup& lookup) {
-  archive(lookup.fields, lookup.carries_values);
+  archive(lookup.fields, lookup.carries_values, lookup.is_brief);
 }
 
 void fields(auto& archive, VertexType& type) {

@@ -130,7 +130,9 @@ void Deltas::add_values(std::string_view owner_id, const Owner& owner, const Cla
 
   const std::size_t rank_start = key_.size();
   put_integer(key_, static_cast<std::int64_t>(claim.upsert_epoch));
-  put_fixed(key_, owner.digest.place, 2);
+  // What was adopted has no place, and yields to every resource.
+  const bool is_last = owner.digest.place == 0 && layer == Layer::unique;
+  put_fixed(key_, is_last ? UINT16_MAX : owner.digest.place, 2);
   begin_list(key_);
   key_.append(owner.order);
   end_list(key_);

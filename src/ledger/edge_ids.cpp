@@ -28,10 +28,21 @@ void fields(auto& archive, EdgeIdRow& row) {
 
 namespace {
 
+// That of an edge which was adopted from the target.
+constexpr std::uint64_t no_mapping = 0;
+
 Claim edge_in(std::string_view claims) {
   Claim last;
-  for_each_claim(claims, [&](const Claim& claim) { last = claim; });
+  for_each_claim(claims, [&](const Claim& claim) {
+    if (!claim.has(claim::mirrors)) last = claim;
+  });
   return last;
+}
+
+bool is_rejected_without_ends(const Claim& edge) {
+  return edge.has(claim::rejects) ||
+         claim::rule_in(edge.flags, claim::End::source) == OnAmbiguous::error ||
+         claim::rule_in(edge.flags, claim::End::target) == OnAmbiguous::error;
 }
 
 bool is_same_edge(const Claim& left, const Claim& right) {
@@ -144,7 +155,8 @@ class EdgeIds {
     const Owner first = Owner::from(row.owner);
     Hearing hearing{.owner = row.owner};
     // An edge that was turned away for a missing end has not taken its id.
-    hearing.may_be_corrected = edge_in(first.claims).has(claim::rejects) && owners_.lacks_ends(id);
+    hearing.may_be_corrected =
+        is_rejected_without_ends(edge_in(first.claims)) && owners_.lacks_ends(id);
     for (; records_.has_prefix(id); records_.next()) hear(StagedRecord::at(records_), hearing);
 
     const std::string_view old_row = owners_.stored_row(id);
@@ -165,17 +177,29 @@ class EdgeIds {
     }
 
     if (owner.claims != first.claims || owner.digest != first.digest) row.owner = hearing.owner;
-    if (const std::string packed = pack(row); packed != stored && !row.owner.empty()) {
+    const bool is_worth_keeping = row.claims > 0 || !row.owner.empty();
+    if (const std::string packed = is_worth_keeping ? pack(row) : ""; packed != stored) {
       epoch_.writes.put(Table::edge_id, id, packed);
       epoch_.changes_owners = true;
     }
   }
 
+  // Where each element is its own owner, a fault in another of the record's holds back only that.
+  bool is_held(const StagedRecord& record) const {
+    const ResourceId resource = intake_.resource_of(record.id);
+    if (plan_.find(resource)->ownership != Ownership::element)
+      return intake_.outcome_of(record.id) == Outcome::held;
+    const std::string id =
+        std::string{edge_id_mark, 0, 0}.append(record.owner.substr(resource_id_size));
+    return epoch_.held_edge_ids.contains(make_owner_id(resource, id));
+  }
+
   void hear(const StagedRecord& record, Hearing& hearing) {
-    if (intake_.outcome_of(record.id) == Outcome::held) return;
+    if (is_held(record)) return;
     const ResourceId resource = intake_.resource_of(record.id);
     const Owner given{
-        .digest = {.mapping = plan_.find(resource)->fingerprint, .resource = resource},
+        .digest = {.mapping = plan_.adopts ? no_mapping : plan_.find(resource)->fingerprint,
+                   .resource = resource},
         .origin = intake_.origin_of(record.id),
         .line = record.line,
         .claims = record.claims};
@@ -184,7 +208,8 @@ class EdgeIds {
     const Claim known = edge_in(current.claims);
     // Under a new mapping the same record may well give another edge.
     const bool is_remapped =
-        current.digest.resource == resource && current.digest.mapping != given.digest.mapping;
+        current.digest.mapping != given.digest.mapping &&
+        (current.digest.resource == resource || current.digest.mapping == no_mapping);
     const bool is_replay = is_same_edge(edge, known);
 
     if (!is_replay && !hearing.owner.empty()) {
@@ -196,7 +221,9 @@ class EdgeIds {
       if (order < 0 && !(hearing.may_be_corrected && is_open))
         return intake_.mark(record.id, Outcome::ignored);
       if (order == 0 && !is_open && !type.replaces_on_conflict) {
-        return reject(record, type, differing_fields(schema_, known, edge), current);
+        if (!plan_.adopts)
+          reject(record, type, differing_fields(schema_, known, edge), current, hearing);
+        return;
       }
     }
     if (!hearing.records_seen.emplace(record.order).second && is_replay) {
@@ -211,10 +238,15 @@ class EdgeIds {
   }
 
   void reject(const StagedRecord& record, const EdgeType& type, const std::string& fields,
-              const Owner& first) {
-    intake_.add_conflict(record, {type.property(type.id.value()).name,
-                                  fmt::format("the edge from {} has this id, and differs in: {}",
-                                              position_of(first.origin, first.line), fields)});
+              const Owner& first, const Hearing& hearing) {
+    const std::string position = position_of(first.origin, first.line);
+    intake_.add_conflict(
+        record,
+        {type.property(type.id.value()).name,
+         fmt::format("{} gave this id to an edge that differs in: {}; give this one a new id{}",
+                     hearing.is_confirmed ? position : "an earlier run, at " + position + ",",
+                     fields,
+                     type.revision ? " or a higher revision" : ", or set `on_conflict: replace`")});
   }
 
   Epoch& epoch_;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <map>
+#include <set>
 #include <string>
 
 #include "ledger/catalog.h"
@@ -43,6 +44,7 @@ struct Epoch {
 
   // From one stage to the next.
   Deltas deltas;
+  std::set<std::string> held_edge_ids;  // Owners that are such an id alone, and have a fault.
   Sorter waiting;
   Sorter external_vertices;
   const HiddenVertices hidden_before;

@@ -41,8 +41,8 @@ Folded& Fold::fold(SortedReader& deltas, Writes* writes, bool with_attached) {
     const bool is_stored_first = has_stored && (!has_delta || stored_.key() < deltas.key());
     apply_to_set(set_of(is_stored_first ? stored_.key() : deltas.key()), deltas, writes);
   }
-  combine(winners_before_, with_attached, folded_.before.properties);
-  if (combine(winners_after_, with_attached, folded_.after.properties)) folded_.is_disputed = true;
+  combine(winners_before_, with_attached, folded_.before);
+  if (combine(winners_after_, with_attached, folded_.after)) folded_.is_disputed = true;
 
   const Standing& after = folded_.after;
   if (after.mentions < 0 || after.declarations < 0 || after.own_records < 0) {
@@ -137,7 +137,7 @@ Fold::Winner Fold::stored_winner(const std::string& set) const {
           std::string(stored_.value())};
 }
 
-bool Fold::combine(std::vector<Winner>& winners, bool with_attached, std::string& properties) {
+bool Fold::combine(std::vector<Winner>& winners, bool with_attached, Standing& standing) {
   std::sort(winners.begin(), winners.end(), [](const Winner& left, const Winner& right) {
     const bool is_left_base = left.layer == Layer::unique;
     return is_left_base != (right.layer == Layer::unique) ? is_left_base : left.rank > right.rank;
@@ -145,9 +145,10 @@ bool Fold::combine(std::vector<Winner>& winners, bool with_attached, std::string
   bool disagree = false;
   for (const Winner& winner : winners) {
     if (winner.layer == Layer::attached && !with_attached) continue;
-    disagree = overlay_properties(properties, winner.properties) || disagree;
+    if (winner.layer != Layer::attached) standing.has_own_values = true;
+    disagree = overlay_properties(standing.properties, winner.properties) || disagree;
   }
-  make_sets_lists(properties);
+  make_sets_lists(standing.properties);
   return disagree;
 }
 
@@ -170,7 +171,7 @@ const Folded* Fold::read_next(const Schema& schema, std::string_view prefix) {
     winners_after_.push_back(stored_winner(set));
     stored_.seek(after_prefix(set));
   }
-  combine(winners_after_, true, folded_.after.properties);
+  combine(winners_after_, true, folded_.after);
   return &folded_;
 }
 

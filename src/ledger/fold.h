@@ -24,9 +24,12 @@ struct ElementHeader {
 // What all the claims on an element come to.
 struct Standing : ElementHeader {
   std::string properties;
+  bool has_own_values = false;  // Not only those that `find` attached, which keep nothing alive.
 
   // More than a key that others refer to.
-  bool is_recorded() const { return own_records > 0 || !properties.empty(); }
+  bool is_recorded() const {
+    return own_records > 0 || has_own_values || (declarations > 0 && !properties.empty());
+  }
   bool is_declared() const { return declarations > 0 || is_recorded(); }
   bool is_claimed() const { return mentions > 0 || is_declared(); }
   bool is_present() const { return is_declared() || is_external; }
@@ -74,7 +77,7 @@ class Fold {
   std::string set_of(std::string_view key) const;
   Layer layer_of(const std::string& set) const;
   Winner stored_winner(const std::string& set) const;
-  static bool combine(std::vector<Winner>& winners, bool with_attached, std::string& properties);
+  static bool combine(std::vector<Winner>& winners, bool with_attached, Standing& standing);
 
   Table table_;
   Cursor stored_;

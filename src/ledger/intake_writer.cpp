@@ -1,5 +1,8 @@
 #include "ledger/intake_writer.h"
 
+#include <map>
+
+#include "core/claim_digest.h"
 #include "core/lookup.h"
 #include "core/properties.h"
 #include "ledger/owner.h"
@@ -19,6 +22,12 @@ std::string id_element_of(const Schema& schema, std::string_view edge) {
   take_key(key, schema[type.source]);
   take_key(key, schema[type.target]);
   return element.append(key.rest());
+}
+
+bool is_reversed(const Schema& schema, std::string_view edge, std::string_view other) {
+  const EdgeEnds ends = ends_of(schema, edge);
+  const EdgeEnds other_ends = ends_of(schema, other);
+  return ends.source == other_ends.target && ends.target == other_ends.source;
 }
 
 }  // namespace
@@ -48,9 +57,8 @@ void IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastRecor
   if (!record.has_blank_version || record.rejection) return add_to_owners(block, id, line, record);
 
   // Runs may read two owners apart, so their records are never identical.
-  std::string maker = catalog_[block.resource].name;
-  if (block.ownership == Ownership::by_key) maker += record.owner_key;
-  key_ = bytes_of(content_of_claims(catalog_.schema, maker, record.claims));
+  const std::uint64_t maker = hash_of(record.owner_key, hash_of(catalog_[block.resource].name));
+  key_ = bytes_of(content_of_claims(catalog_.schema, record.claims, maker));
   put_fixed(key_, index_of(id), record_id_size);
   unnumbered_versions_.add(key_, pack(line, record.owner_key, record.order, record.claims));
 }
@@ -82,8 +90,7 @@ void IntakeWriter::number_versions() {
 void IntakeWriter::add_to_owners(const Intake::Block& block, RecordId id, std::uint64_t line,
                                  const CastRecord& record) {
   StagedRecord staged{.id = id, .line = line, .claims = record.claims};
-  if (edge_id_holder_ && !record.is_adopted)
-    staged.claims = split_off_edge_ids(staged, !record.rejection);
+  if (edge_id_holder_) staged.claims = split_off_edge_ids(staged, !record.rejection);
 
   std::string faulty_owner;
   if (block.ownership == Ownership::element) {
@@ -106,13 +113,24 @@ void IntakeWriter::add_to_owners(const Intake::Block& block, RecordId id, std::u
 std::string_view IntakeWriter::split_off_edge_ids(StagedRecord record, bool is_valid) {
   const Digest whole_record = digest_of(record.claims);
   record.order = bytes_of(whole_record);
+  std::multimap<std::string, Claim> mirrors;
+  for_each_claim(record.claims, [&](const Claim& claim) {
+    if (claim.has(claim::mirrors))
+      mirrors.emplace(id_element_of(catalog_.schema, claim.element), claim);
+  });
   for_each_claim(record.claims, [&](const Claim& claim) {
     if (!is_edge(claim.element) || !catalog_.schema[EdgeTypeId{type_of(claim.element)}].id) {
       return claim_set_.add(claim.element, claim.flags, claim.properties);
     }
     const std::string id = id_element_of(catalog_.schema, claim.element);
     claim_set_.add(id, claim::declares | (claim.flags & claim::spoiled));
-    put_edge_with_ends(claim);
+    if (claim.has(claim::mirrors)) return;
+    add_edge_with_ends(claim);
+    for (auto [mirror, last] = mirrors.equal_range(id); mirror != last; ++mirror) {
+      if (is_reversed(catalog_.schema, claim.element, mirror->second.element))
+        add_edge_with_ends(mirror->second);
+    }
+    edge_claims_.pack(claims_);
     record.claims = claims_;
     if (is_valid) stage(*edge_id_holder_, key_of(id), record);
   });
@@ -126,7 +144,8 @@ std::string IntakeWriter::add_elements(ResourceId resource, StagedRecord record)
   const Part part = record.part;
   for_each_claim(record.claims, [&](Claim claim) {
     if (is_edge(claim.element)) {
-      put_edge_with_ends(claim);
+      add_edge_with_ends(claim);
+      edge_claims_.pack(claims_);
     } else if (claim.has(claim::declares | claim::attached)) {
       if (!claim.has(claim::attached)) claim.flags &= ~(claim::awaits | claim::creates);
       claims_.clear();
@@ -143,7 +162,7 @@ std::string IntakeWriter::add_elements(ResourceId resource, StagedRecord record)
 }
 
 // An edge that is its own owner claims for itself all the vertices that it needs.
-void IntakeWriter::put_edge_with_ends(const Claim& edge) {
+void IntakeWriter::add_edge_with_ends(const Claim& edge) {
   const EdgeEnds ends = ends_of(catalog_.schema, edge.element);
   edge_claims_.add(ends.source, edge.has(claim::needs_source) ? claim::awaits : claim::creates);
   edge_claims_.add(ends.target, edge.has(claim::needs_target) ? claim::awaits : claim::creates);
@@ -153,7 +172,6 @@ void IntakeWriter::put_edge_with_ends(const Claim& edge) {
       edge_claims_.add(borrowed->lookup, claim::awaits);
   }
   edge_claims_.add(edge.element, edge.flags, edge.properties);
-  edge_claims_.pack(claims_);
 }
 
 void IntakeWriter::stage(ResourceId resource, std::string_view owner_key,

@@ -25,7 +25,7 @@ class IntakeWriter {
                      const CastRecord& record);
   std::string_view split_off_edge_ids(StagedRecord record, bool is_valid);
   std::string add_elements(ResourceId resource, StagedRecord record);
-  void put_edge_with_ends(const Claim& edge);
+  void add_edge_with_ends(const Claim& edge);
   void stage(ResourceId resource, std::string_view owner_key, const StagedRecord& record);
 
   Intake& intake_;

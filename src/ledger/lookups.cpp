@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <map>
 
+#include "core/json.h"
 #include "core/lookup.h"
 #include "core/properties.h"
 #include "ledger/epoch.h"
@@ -126,6 +127,30 @@ void reindex_external_type(Epoch& epoch, VertexTypeId type, GraphProbe& probe) {
   }
 }
 
+std::string key_as_text(std::string_view key) {
+  std::string text;
+  Value value;
+  for (ByteReader in(key); !in.done(); text.push_back('\0')) {
+    read_value(in, value);
+    const bool is_text = value.kind == ValueKind::text || value.kind == ValueKind::time;
+    is_text ? static_cast<void>(text.append(value.text)) : put_json_value(text, value);
+  }
+  return text;
+}
+
+std::vector<Match> answer_from(const std::map<std::string, std::string>& rows, bool is_brief) {
+  std::vector<Match> matches;
+  for (const auto& [key, value] : rows) {
+    if (!value.empty()) matches.push_back({key, value.substr(marker.size())});
+  }
+  if (!is_brief || matches.size() < 2) return matches;
+  const Match& least =
+      *std::min_element(matches.begin(), matches.end(), [](const auto& left, const auto& right) {
+        return key_as_text(left.key) < key_as_text(right.key);
+      });
+  return {least, least};
+}
+
 class Answers {
  public:
   explicit Answers(Epoch& epoch)
@@ -148,32 +173,33 @@ class Answers {
         changes_[std::string(deltas.key().substr(rest_start))] = value;
         epoch_.writes.put(Table::lookup, deltas.key(), value);
       }
-      if (!changes_.empty()) {
-        for (awaited_.seek(lookup_); awaited_.has_prefix(lookup_); awaited_.next()) {
-          answer(awaited_.key().substr(rest_start));
-        }
+      for (awaited_.seek(lookup_); !changes_.empty() && awaited_.has_prefix(lookup_);
+           awaited_.next()) {
+        read_matches();
+        if (!has_moved_) break;
+        post_matches(epoch_, awaited_.key().substr(rest_start), {lookup_, *matches_});
       }
       for (; deltas.has_prefix(lookup_); deltas.next()) {
-        if (store_wait(epoch_, deltas) != Delta::Kind::drop_wait)
-          answer(deltas.key().substr(rest_start));
+        if (store_wait(epoch_, deltas) == Delta::Kind::drop_wait) continue;
+        read_matches();
+        post_matches(epoch_, deltas.key().substr(rest_start), {lookup_, *matches_});
       }
     }
   }
 
  private:
-  // The matches are read only if someone asks.
-  void answer(std::string_view owner) {
-    if (!matches_) {
-      std::map<std::string, std::string> rows = changes_;
-      for (index_.seek(lookup_); index_.has_prefix(lookup_); index_.next()) {
-        rows.emplace(index_.key().substr(lookup_.size() + 1), index_.value());
-      }
-      matches_.emplace();
-      for (const auto& [key, value] : rows) {
-        if (!value.empty()) matches_->push_back({key, value.substr(marker.size())});
-      }
+  // Only if someone asks, and then once.
+  void read_matches() {
+    if (matches_) return;
+    std::map<std::string, std::string> rows;
+    for (index_.seek(lookup_); index_.has_prefix(lookup_); index_.next()) {
+      rows.emplace(index_.key().substr(lookup_.size() + 1), index_.value());
     }
-    post_matches(epoch_, owner, {lookup_, *matches_});
+    const bool is_brief = parts_of_lookup(epoch_.catalog.schema, lookup_).lookup.is_brief;
+    const std::vector<Match> before = answer_from(rows, is_brief);
+    for (const auto& [key, value] : changes_) rows[key] = value;
+    matches_ = answer_from(rows, is_brief);
+    has_moved_ = *matches_ != before;
   }
 
   Epoch& epoch_;
@@ -182,6 +208,7 @@ class Answers {
   std::string lookup_;
   std::map<std::string, std::string> changes_;  // By vertex key. Empty where it no longer matches.
   std::optional<std::vector<Match>> matches_;
+  bool has_moved_ = false;
 };
 
 }  // namespace

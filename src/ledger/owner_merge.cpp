@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "core/element.h"
@@ -51,7 +52,7 @@ class OwnerMerge {
         epoch_.catalog[id].is_replaced = true;
       }
     }
-    for (const Deletion& deletion : plan_.deletions) delete_vertex(deletion);
+    delete_vertices();
     rechecks_.flush();
   }
 
@@ -74,6 +75,7 @@ class OwnerMerge {
       }
       if (group_.has_fault) {
         mark(group_, Outcome::held);
+        if (group_.is_edge_id) epoch_.held_edge_ids.insert(group_.id);
         if (resource.ownership == Ownership::element)
           held_vertices_.insert(group_.id.substr(resource_id_size));
       } else if (!group_.records.empty()) {
@@ -209,23 +211,27 @@ class OwnerMerge {
     return held_vertices_.contains(ends.source) || held_vertices_.contains(ends.target);
   }
 
-  void delete_vertex(const Deletion& deletion) {
-    if (!deleted_vertices_.insert(deletion.vertex).second) return;
-    ResourceId credited{};
+  void delete_vertices() {
+    std::map<std::string_view, std::pair<bool, ResourceId>> deleted;  // In target; who is credited.
+    for (const Deletion& deletion : plan_.deletions)
+      deleted[deletion.vertex].first = deletion.is_in_target;
     for (const ResourcePlan& resource : plan_.resources) {
-      const bool is_own_vertex = resource.owner_type == VertexTypeId{type_of(deletion.vertex)};
-      if (!is_own_vertex && resource.ownership != Ownership::element) continue;
-      const std::string id =
-          make_owner_id(resource.id, is_own_vertex ? key_of(deletion.vertex) : deletion.vertex);
-      if (const auto row = epoch_.store.get(Table::owner, id)) {
+      OwnerTable owners(epoch_);  // Its cursors only go forward.
+      for (auto& [vertex, note] : deleted) {
+        const bool is_own_vertex = resource.owner_type == VertexTypeId{type_of(vertex)};
+        if (!is_own_vertex && resource.ownership != Ownership::element) continue;
+        const std::string id = make_owner_id(resource.id, is_own_vertex ? key_of(vertex) : vertex);
+        const std::string_view row = owners.stored_row(id);
+        if (row.empty()) continue;
         epoch_.changes_owners = true;
-        credited = resource.id;
-        owners_.write(id, *row, nullptr);
+        note.second = resource.id;
+        owners.write(id, row, nullptr);
       }
     }
-    epoch_.hidden_after.add(deletion.vertex);
-    epoch_.deltas.add(deletion.is_in_target ? Delta::Kind::expel : Delta::Kind::touch,
-                      deletion.vertex, credited);
+    for (const auto& [vertex, note] : deleted) {
+      epoch_.hidden_after.add(vertex);
+      epoch_.deltas.add(note.first ? Delta::Kind::expel : Delta::Kind::touch, vertex, note.second);
+    }
   }
 
   void rewrite(const Group& group) {
@@ -253,7 +259,6 @@ class OwnerMerge {
   ClaimSet claim_set_;
 
   std::set<std::string> held_vertices_;
-  std::set<std::string> deleted_vertices_;
 };
 
 }  // namespace

@@ -3,23 +3,11 @@
 #include <algorithm>
 
 #include "core/claim.h"
-#include "core/json.h"
 #include "core/lookup.h"
 #include "core/properties.h"
 
 namespace reknit {
 namespace {
-
-std::string key_as_text(std::string_view key) {
-  std::string text;
-  Value value;
-  for (ByteReader in(key); !in.done(); text.push_back('\0')) {
-    read_value(in, value);
-    const bool is_text = value.kind == ValueKind::text || value.kind == ValueKind::time;
-    is_text ? static_cast<void>(text.append(value.text)) : put_json_value(text, value);
-  }
-  return text;
-}
 
 class Resolver {
  public:
@@ -86,9 +74,7 @@ class Resolver {
     if (keys.size() < 2 || rule == OnAmbiguous::all) return keys;
     if (rule != OnAmbiguous::first)
       return block(claim, end, MissingEnd::Cause::ambiguous, rule == OnAmbiguous::error);
-    return {*std::min_element(keys.begin(), keys.end(), [](const auto& left, const auto& right) {
-      return key_as_text(left) < key_as_text(right);
-    })};
+    return {keys.front()};
   }
 
   const std::vector<Match>& matches_of(std::string_view lookup) const {

@@ -16,6 +16,8 @@ namespace reknit {
 struct Match {
   std::string key;
   std::string properties;  // Only if the lookup carries values.
+
+  bool operator==(const Match&) const = default;
 };
 
 // What an owner has been told of the vertices that it waits for.

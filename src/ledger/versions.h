@@ -2,17 +2,12 @@
 
 #include <cstdint>
 #include <string>
-#include <string_view>
 
 #include "core/hash.h"
-#include "core/schema.h"
 
 // A version with no `version_key` is named after its record's content and the record's number among
 // identical ones. Only a sort of the whole run can tell that number, so the cast leaves a blank.
 namespace reknit {
-
-// By names and values, so that it is the same in every ledger.
-Digest content_of_claims(const Schema& schema, std::string_view maker, std::string_view claims);
 
 // Fills each blank in the packed claims.
 void fill_version_ids(std::string& claims, const Digest& content, std::uint64_t earlier_records);

@@ -110,8 +110,8 @@ class VertexFold {
 
     if (exists && !existed) {
       create(vertex);
-    } else if (exists || (existed && after.is_external)) {
-      // Values that `find` attached may leave a vertex that is someone else's.
+    } else if (exists || (!existed && after.is_external)) {
+      // The values that `find` attaches come and go on a vertex that is someone else's too.
       update(vertex);
     } else if (existed || vertex.is_expelled) {
       remove(vertex, is_deleted);

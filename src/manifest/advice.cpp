@@ -220,8 +220,9 @@ void find_obstacles(const Draft& draft, const Problems& problems, ManifestDocume
       external.insert(type);
       const Problem obstacle{
           vertex.where, fmt::format("'{}' looks up {}, which no resource writes", name, type),
-          "add a resource that writes it, set 'on_missing_endpoint: create' on its edges, or use "
-          "`reknit upsert`, which looks in the target"};
+          fmt::format(
+              "add a resource that writes it, {}or use `reknit upsert`, which looks in the target",
+              vertex.step.needs_key ? "set 'on_missing_endpoint: create' on its edges, " : "")};
       document.against_load.push_back({name, problems.describe(obstacle)});
     }
     if (!fed.contains(name)) {

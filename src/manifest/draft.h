@@ -38,6 +38,7 @@ struct DraftVertexType {
   std::vector<SecondaryIdentity> secondary_identities;
   std::optional<OnAmbiguous> on_ambiguous;
   std::set<FieldNames> used_lookups;  // The ledger indexes only those that some step uses.
+  bool needs_brief_lookups = false;   // Some step does not take all that it finds.
   bool lends_values = false;          // To `extra_weights`.
 };
 

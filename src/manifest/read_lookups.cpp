@@ -51,10 +51,13 @@ void mark_found_steps(DraftSchema& schema, DraftResource& resource) {
   for (DraftVertexStep& vertex : resource.vertices) {
     DraftVertexType& type = schema.vertices[index_of(vertex.type)];
     note_use(type, vertex.step.find);
+    if (vertex.step.on_ambiguous != OnAmbiguous::all) type.needs_brief_lookups = true;
     std::set<FieldNames> ways;
     for (const DraftEdgeStep& edge : resource.edges) {
       for (const EdgeEnd* end : {&edge.step.source, &edge.step.target}) {
-        if (can_give(vertex, *end, edge.path)) ways.insert(end->found_by);
+        if (!can_give(vertex, *end, edge.path)) continue;
+        ways.insert(end->found_by);
+        if (end->on_ambiguous != OnAmbiguous::all) type.needs_brief_lookups = true;
       }
     }
     for (const FieldNames& fields : ways) {
@@ -196,11 +199,25 @@ VertexType with_lookups(const DraftVertexType& vertex) {
     if (!type.find_lookup({type.key})) type.lookups.push_back({type.key});
     type.indexes.push_back({key_names(type)});
     type.key.push_back(static_cast<PropertyId>(type.properties.size()));
-    type.properties.push_back({.name = std::string(version_id_name), .type = PropertyType::text});
+    // Few values can be found again from their hash.
+    const auto is_hashed_secret = [&](const Property& property) {
+      const auto& fields = type.version_key;
+      return property.is_sensitive &&
+             (fields.empty() ||
+              std::count(fields.begin(), fields.end(), type.find_property(property.name)) > 0);
+    };
+    type.properties.push_back(
+        {.name = std::string(version_id_name),
+         .type = PropertyType::text,
+         .is_sensitive =
+             std::any_of(type.properties.begin(), type.properties.end(), is_hashed_secret)});
+  }
+  for (const Lookup& lookup : vertex.needs_brief_lookups ? type.lookups : std::vector<Lookup>()) {
+    type.lookups.push_back({lookup.fields, false, true});
   }
   if (vertex.lends_values) {
     for (const Lookup& lookup : std::vector(type.lookups))
-      type.lookups.push_back({lookup.fields, true});
+      type.lookups.push_back({lookup.fields, true, lookup.is_brief});
     if (!type.find_lookup({type.key, true})) type.lookups.push_back({type.key, true});
   }
   return type;

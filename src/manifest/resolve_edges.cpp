@@ -113,9 +113,12 @@ class EdgeResolver {
       add(edge);
       step.part = EdgePart::choice;
       if (!inverse) continue;
-      if (shares_ids(schema_.edges[type].type, schema_.edges[*inverse].type)) {
-        problems_.error(*written.emit_inverse, "an edge and its inverse cannot have the same id",
-                        "declare the inverse under 'edge_config', with the id in 'identities'");
+      const EdgeType& mirrored = schema_.edges[type].type;
+      if (mirrored.id && !shares_ids(mirrored, schema_.edges[*inverse].type)) {
+        problems_.error(*written.emit_inverse,
+                        "this edge has an id, and its inverse must have the same",
+                        fmt::format("give the inverse's edge type 'id: {}'",
+                                    mirrored.property(*mirrored.id).name));
       }
       // It comes and goes with the edge that it mirrors.
       edge.on_missing_endpoint = resource_.edges.back().on_missing_endpoint;

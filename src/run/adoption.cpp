@@ -106,14 +106,17 @@ class Adoption {
     const VertexTypeId type{type_of(vertex.element)};
     const auto owner = vertex_owners_.find(type);
     const std::string values = VertexValue(schema_[type], vertex.found).values;
+    const bool is_unique =
+        schema_[type].update_strategy == UpdateStrategy::unique && !values.empty();
+    const ClaimFlags declares = claim::declares | (is_unique ? claim::unique : 0);
     if (vertex.found.empty()) {
       claims_.add(vertex.element, claim::creates);
       add(plan_.resources.size() - 1, vertex.element, Ownership::by_key);
     } else if (owner != vertex_owners_.end()) {
-      claims_.add(vertex.element, claim::declares | claim::own, values);
+      claims_.add(vertex.element, declares | claim::own, values);
       add(owner->second, key_of(vertex.element), Ownership::exclusive);
     } else {
-      claims_.add(vertex.element, claim::declares, values);
+      claims_.add(vertex.element, declares, values);
       add(plan_.resources.size() - 1, {}, Ownership::element);
     }
   }
@@ -156,7 +159,7 @@ class Adoption {
   IntakeWriter writer_;
   std::map<std::pair<std::size_t, Ownership>, Intake::Block*> blocks_;
   ClaimSet claims_;
-  CastRecord record_{.is_adopted = true};
+  CastRecord record_;
 };
 
 }  // namespace

@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "cast/findings.h"
 #include "core/element.h"
 #include "core/text.h"
 #include "core/values/convert.h"
@@ -65,6 +66,7 @@ class KeyFile final : public RecordSink {
     MappedFields fields;
     for (const PropertyId id : type.given_key())
       fields.keys.push_back(type.property(id).manifest_name());
+    if (type.keeps_versions()) fields.optional.emplace_back(version_id_name);
     const auto source = open_files({path}, {}, fields, [](const std::string&) {});
     while (const auto block = source->next_block()) block->parse(*this);
   }
@@ -75,6 +77,8 @@ class KeyFile final : public RecordSink {
       const Node* node = Field(type_.property(id).manifest_name()).in(*record.root);
       nodes.push_back(node != nullptr && node->size == 1 ? *node : Node());
     }
+    const Node* version = Field(std::string(version_id_name)).in(*record.root);
+    if (type_.keeps_versions() && !is_empty(version)) nodes.push_back(*version);
     keys.push_back(read_key(type_, nodes, fmt::format("{}:{}", path_, record.line)));
   }
 
@@ -120,9 +124,9 @@ Report delete_keys(const ManifestDocument& manifest, const Options& options,
     for (std::size_t key = 0; key < keys.size(); ++key) {
       for (const NamedKey& reading : keys[key]) {
         std::string vertex = make_element(type);
-        for (const PropertyId id : schema[type].given_key())
+        for (const PropertyId id : std::span(schema[type].key).first(reading.size()))
           vertex += reading.at(schema[type].property(id).name);
-        if (!schema[type].keeps_versions()) {
+        if (reading.size() == schema[type].key.size()) {
           queue.ask(vertex, key);
           continue;
         }
