@@ -3,6 +3,7 @@
 #include <CLI/Formatter.hpp>
 #include <charconv>
 #include <filesystem>
+#include <utility>
 
 #include "cli/command.h"
 #include "core/text.h"
@@ -18,7 +19,7 @@ double read_share(const std::string& text) {
   double percent = -1;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
   if (std::string_view(end) != "%" || !(percent >= 0 && percent <= 100)) {
-    throw CLI::ValidationError("--max-delete", "write a percentage from 0% to 100%, such as 25%");
+    throw CLI::ValidationError("write a percentage from 0% to 100%, such as 25%");
   }
   return percent / 100;
 }
@@ -31,7 +32,7 @@ void read_input(const std::string& text, RunOptions& run) {
   } else if (run.input_dir.empty() && !CLI::ExistingFile(text).empty()) {
     run.input_dir = text;
   } else {
-    throw CLI::ValidationError("--input", "give RESOURCE=FILE for each file, or else one folder");
+    throw CLI::ValidationError("give RESOURCE=FILE for each file, or else one folder");
   }
 }
 
@@ -43,15 +44,23 @@ void read_connection(const std::string& text, Connections& connections) {
                   {text.substr(has_proxy ? equals + 1 : 0)});
 }
 
-// The parser quotes the words that it cannot place, and a URL among them may hold a password.
-std::string without_urls(std::string message, const std::vector<std::string>& words) {
+// The parser quotes the words that it cannot place. A URL may hold a password, and the value of an
+// unknown flag may be one.
+std::string without_secrets(std::string message, const std::vector<std::string>& words) {
+  bool follows_flag = false;
   for (const std::string& word : words) {
-    const std::size_t at = message.find(word);
-    if (at == std::string::npos || word.find_first_of(":@") == std::string::npos) continue;
-    message.replace(at, word.size(),
-                    word.starts_with("--") ? word.substr(0, word.find('=')) : "URL");
+    const bool is_flag = word.starts_with('-');
+    const bool may_be_secret = std::exchange(follows_flag, is_flag) || is_flag || word.find_first_of(":@") != std::string::npos;
+    const std::size_t at = message.rfind(" " + word);
+    if (at == std::string::npos || !may_be_secret) continue;
+    message.replace(at + 1, word.size(), is_flag ? word.substr(0, word.find('=')) : "***");
   }
   return message;
+}
+
+std::string check_folder_of(const std::string& path) {
+  const std::filesystem::path folder = std::filesystem::absolute(path).parent_path();
+  return std::filesystem::is_directory(folder) ? "" : "its folder does not exist";
 }
 
 class Flags {
@@ -95,7 +104,7 @@ class Flags {
     const std::vector<std::string> unknown = chosen.front()->remaining();
     const std::string hint = unknown.empty() ? "" : did_you_mean(unknown.front(), known);
     throw Error(
-        ErrorKind::manifest, without_urls(error.what(), unknown),
+        ErrorKind::manifest, without_secrets(error.what(), unknown),
         hint.empty() ? "`reknit " + chosen.front()->get_name() + " --help` lists its flags" : hint);
   }
 
@@ -150,7 +159,7 @@ class Flags {
                     "Rows in one write to the target [what suits it]")
         ->check(CLI::Range(1, 10'000'000).description(""))
         ->type_name("N");
-    command.add_option("--report", command_.report_path, "Write the report here, as JSON")
+    command.add_option("--report", command_.report_path, "Write the report here, as JSON")->check(check_folder_of)
         ->type_name("FILE");
     return command;
   }
@@ -203,7 +212,7 @@ class Flags {
         .add_option_function<std::int64_t>(
             "--max-rejects", [&run](std::int64_t most) { run.max_rejects = most; },
             "Refuse a run that rejects more records")
-        ->check(CLI::Range(0.0, 1e18).description(""))
+        ->check(CLI::Range(std::int64_t{0}, INT64_MAX).description(""))
         ->type_name("N");
     return command;
   }

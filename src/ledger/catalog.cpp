@@ -86,6 +86,12 @@ void drop(ElementType& type) {
   if (type.status == TypeStatus::current) type.status = TypeStatus::dropped;
 }
 
+std::ptrdiff_t count_replaced(const Schema& schema) {
+  const auto is_replaced = [](const ElementType& type) { return type.status == TypeStatus::replaced; };
+  return std::count_if(schema.vertices.begin(), schema.vertices.end(), is_replaced) +
+         std::count_if(schema.edges.begin(), schema.edges.end(), is_replaced);
+}
+
 // The manifest's edge types, and those that records have named under an open one.
 std::vector<EdgeType> wanted_edges(const Schema& wanted, const Schema& known) {
   std::vector<EdgeType> edges = wanted.edges;
@@ -115,7 +121,7 @@ std::optional<ResourceId> Catalog::find_resource(std::string_view name) const {
   return std::nullopt;
 }
 
-void Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
+bool Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
   const Schema before = schema;
   const bool is_empty = std::all_of(resources.begin(), resources.end(),
                                     [](const ResourceEntry& entry) { return entry.owners == 0; });
@@ -162,6 +168,7 @@ void Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
   }
   vertex_totals.resize(schema.vertices.size());
   edge_totals.resize(schema.edges.size());
+  return count_replaced(schema) > count_replaced(before);
 }
 
 void Catalog::add_edge_types(const Schema& grown) {
@@ -171,13 +178,12 @@ void Catalog::add_edge_types(const Schema& grown) {
   edge_totals.resize(schema.edges.size());
 }
 
-ResourceId Catalog::follow_resource(const std::string& name, const std::string& owner_signature,
-                                    bool rebuilds) {
+ResourceId Catalog::follow_resource(const std::string& name, const std::string& owner_signature, Renewal renewal) {
   if (const auto id = find_resource(name)) {
     ResourceEntry& entry = (*this)[*id];
     if (entry.owners == 0) entry.owner_signature = owner_signature;
-    if (!rebuilds && entry.owner_signature == owner_signature) return *id;
-    if (!rebuilds) refuse_without_rebuild(fmt::format("the `sync` key of resource '{}'", name));
+    if (renewal != Renewal::always && entry.owner_signature == owner_signature) return *id;
+    if (renewal == Renewal::never) refuse_without_rebuild(fmt::format("the `sync` key of resource '{}', or the type that has it,", name));
     entry.is_replaced = true;
   }
   ResourceEntry entry{.name = name, .owner_signature = owner_signature};

@@ -31,6 +31,8 @@ struct SourcePosition {
 struct ResourceEntry {
   std::string name;
   std::string owner_signature;
+  std::string manifest;  // The name of the last one that had it, and its mapping there.
+  std::uint64_t fingerprint = 0;
   std::uint64_t owners = 0;
   bool is_replaced = false;  // All that it has goes in this epoch, or has gone.
   bool is_free = false;      // It has gone, and another resource may take its id.
@@ -65,13 +67,14 @@ struct Catalog {
   const ResourceEntry& operator[](ResourceId id) const { return resources[index_of(id)]; }
   std::optional<ResourceId> find_resource(std::string_view name) const;
 
-  // Takes in the manifest's types, keeping all ids. A changed identity needs `rebuilds`.
-  void follow_schema(const Schema& wanted, bool rebuilds);
+  // Takes in the manifest's types, keeping all ids. A changed identity needs `rebuilds`. Returns
+  // whether any type was replaced.
+  bool follow_schema(const Schema& wanted, bool rebuilds);
   // Takes in the edge types that a read has added to a copy of this schema.
   void add_edge_types(const Schema& grown);
-  // As `follow_schema`, for one resource.
-  ResourceId follow_resource(const std::string& name, const std::string& owner_signature,
-                             bool rebuilds);
+  enum class Renewal : std::uint8_t { never, if_needed, always };
+  // As `follow_schema`, for one resource. One that is renewed starts again with no owners.
+  ResourceId follow_resource(const std::string& name, const std::string& owner_signature, Renewal renewal);
 
   std::string pack() const;
   static Catalog unpack(std::string_view bytes);

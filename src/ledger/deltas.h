@@ -37,6 +37,8 @@ struct Delta {
     // No claim changes.
     touch,
     rewrite,  // Send it to the target whether or not it differs.
+    purge,    // The same, naming each property that it lacks, though it may be only mentioned.
+    release,  // The target may have it, and should not unless someone else uses it.
     expel,    // The target has it and must not, whoever put it there.
     found,    // The target has this vertex of a type that no resource writes.
     not_found,

@@ -16,8 +16,7 @@ constexpr std::size_t examples_per_change = 3;
 void retry_unapplied(Epoch& epoch) {
   Cursor rows = epoch.store.cursor(Table::unapplied);
   for (rows.seek({}); rows.valid(); rows.next()) {
-    const bool was_removal = static_cast<Operation>(rows.value()[0]) == Operation::remove_vertices;
-    epoch.deltas.add(was_removal ? Delta::Kind::expel : Delta::Kind::rewrite, rows.key(), {});
+    epoch.deltas.add(static_cast<Delta::Kind>(rows.value()[0]), rows.key(), {});
     epoch.writes.erase(Table::unapplied, rows.key());
   }
 }

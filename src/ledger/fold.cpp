@@ -19,6 +19,7 @@ void Fold::start(std::string_view element) {
   folded_.element.assign(element);
   folded_.before = folded_.after = {};
   folded_.is_disputed = folded_.is_rewritten = folded_.is_expelled = false;
+  folded_.is_purged = folded_.is_released = false;
   valued_prefix_.assign(element).push_back(valued_mark);
   winners_before_.clear();
   winners_after_.clear();
@@ -75,6 +76,12 @@ void Fold::count(const Delta& delta) {
       break;
     case Kind::rewrite:
       folded_.is_rewritten = true;
+      break;
+    case Kind::purge:
+      folded_.is_rewritten = folded_.is_purged = true;
+      break;
+    case Kind::release:
+      folded_.is_released = true;
       break;
     case Kind::expel:
       folded_.is_expelled = true;

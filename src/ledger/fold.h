@@ -43,6 +43,8 @@ struct Folded {
   ResourceId resource{};  // The one that the report credits with a change.
   bool is_disputed = false;
   bool is_rewritten = false;
+  bool is_purged = false;
+  bool is_released = false;
   bool is_expelled = false;
 };
 

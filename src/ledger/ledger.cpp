@@ -5,6 +5,7 @@
 
 #include "core/element.h"
 #include "core/hash.h"
+#include "core/properties.h"
 #include "ledger/fold.h"
 #include "ledger/probe_queue.h"
 #include "reknit/error.h"
@@ -31,6 +32,15 @@ std::unique_ptr<File> take_lock(const std::string& folder) {
   lock->truncate();
   lock->write(0, std::to_string(::getpid()));
   return lock;
+}
+
+Delta::Kind retry_for(Operation operation, std::string_view patch) {
+  if (operation == Operation::remove_vertices) return Delta::Kind::expel;
+  if (operation == Operation::release_vertices) return Delta::Kind::release;
+  for (PropertyReader property(patch); property.valid(); property.next()) {
+    if (kind_of(property.value()) == ValueKind::null) return Delta::Kind::purge;
+  }
+  return Delta::Kind::rewrite;
 }
 
 }  // namespace
@@ -91,12 +101,12 @@ void Ledger::save_catalog(Writes& writes, Catalog catalog, unsigned threads) {
   catalog_ = std::move(catalog);
 }
 
-void Ledger::mark_unapplied(std::string_view element, Operation operation, std::string_view reason,
+void Ledger::mark_unapplied(std::string_view element, Operation operation, std::string_view patch, std::string_view reason,
                             Scratch& scratch) {
   if (store_->get(Table::unapplied, element)) return;
   Writes writes(scratch);
   writes.put(Table::unapplied, element,
-             std::string(1, static_cast<char>(operation)).append(reason));
+             std::string(1, static_cast<char>(retry_for(operation, patch))).append(reason));
   store_->commit(writes, 1);
 }
 
@@ -121,7 +131,7 @@ std::uint64_t Ledger::finish_delivery(GraphProbe& probe, Scratch& scratch) {
   ProbeQueue<std::nullptr_t> released(
       probe, catalog_.schema, [&](const std::string& vertex, std::nullptr_t, const auto& hash) {
         if (!hash) return;
-        writes.put(Table::foreign, vertex, marker);
+        if (!store_->get(Table::unapplied, vertex)) writes.put(Table::foreign, vertex, marker);
         ++kept;
       });
   {

@@ -113,7 +113,7 @@ class VertexFold {
     } else if (exists || (!existed && after.is_external)) {
       // The values that `find` attaches come and go on a vertex that is someone else's too.
       update(vertex);
-    } else if (existed || vertex.is_expelled) {
+    } else if (existed || vertex.is_expelled || vertex.is_released) {
       remove(vertex, is_deleted);
     }
     if (exists && vertex.is_disputed) ++epoch_.tally.disagreeing_vertices;
@@ -169,7 +169,7 @@ class VertexFold {
     const VertexType& type = schema_[*type_];
     const VertexValue before(type, vertex.before.properties);
     const VertexValue after(type, vertex.after.properties);
-    const bool doubts_target = vertex.is_rewritten && vertex.after.is_recorded();
+    const bool doubts_target = vertex.is_rewritten && (vertex.after.is_recorded() || vertex.is_purged);
     send_vertex(
         epoch_.outbox, Phase::merge_vertices, vertex.element,
         doubts_target ? VertexValue(type, all_unknown(type, vertex.before.properties)) : before,

@@ -126,15 +126,19 @@ class WaitingEdges {
     WaitingRow row{.ends = list_ends(records, mail.row, owner, resolved)};
     std::set<std::string> lacked;
     for (const auto& entry : resolved.after.blocked) lacked.insert(entry.second.vertex);
-    for (const auto& [vertex, has_arrived] : mail.after.missing) {
-      if (lacked.contains(vertex)) row.missing.push_back({vertex, has_arrived});
-    }
     for_each_claim(owner.claims, [&](const Claim& claim) {
+      // An owner is told of an absence only once, though its edges may need the vertex only later.
+      const auto missing = mail.after.missing.find(claim.element);
+      if (missing != mail.after.missing.end() && claim.has(claim::awaits) &&
+          (!missing->second || lacked.contains(missing->first))) {
+        row.missing.push_back({missing->first, missing->second});
+        mail.after.missing.erase(missing);
+      }
       const auto found = mail.after.matches.find(claim.element);
       if (found == mail.after.matches.end() || found->second.empty()) return;
       row.answers.push_back({found->first, std::exchange(found->second, {})});
     });
-    const std::string packed = row.ends.empty() && row.answers.empty() ? std::string() : pack(row);
+    const std::string packed = row.ends.empty() && row.missing.empty() && row.answers.empty() ? std::string() : pack(row);
     if (packed != mail.packed_row) epoch_.writes.put(Table::missing, mail.id, packed);
   }
 

@@ -96,6 +96,11 @@ std::string read_manifest_text(const std::string& path, std::string_view what) {
     file.read(block.data(), block.size());
     text.append(block.data(), static_cast<std::size_t>(file.gcount()));
   }
+  if (!file && !file.eof() && path.find("://") != std::string::npos) {
+    // It may hold a password.
+    throw Error(ErrorKind::manifest, "a URL was given for the " + std::string(what),
+                "give the path of a YAML or JSON file, and a graph's URL as --target");
+  }
   if (!file && !file.eof()) {
     throw Error(
         ErrorKind::manifest,

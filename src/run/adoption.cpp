@@ -1,5 +1,7 @@
 #include "run/adoption.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <map>
 
@@ -44,7 +46,7 @@ class Adoption {
     }
     if (plan_.resources.size() == binding.pipelines.size()) {
       plan_.resources.push_back(
-          {.id = epoch.catalog.follow_resource(std::string(adopted_resource_name), {}, false)});
+          {.id = epoch.catalog.follow_resource(std::string(adopted_resource_name), {}, Catalog::Renewal::never)});
       epoch.tally.by_resource.emplace_back();
     }
     for (ResourcePlan& resource : plan_.resources) {
@@ -52,7 +54,7 @@ class Adoption {
     }
   }
 
-  void run(TargetCopy& copy) {
+  std::set<std::string> run(TargetCopy& copy) {
     Comparison{epoch_.store, epoch_.catalog, charges_}.run(copy, [&](const Difference& difference) {
       if (difference.kind != Difference::Kind::extra) return;
       is_edge(difference.element) ? adopt_edge(difference) : adopt_vertex(difference);
@@ -62,6 +64,7 @@ class Adoption {
     epoch_.outbox.mute();
     epoch_.work_out(plan_, intake_, probe);
     epoch_.tally = {};
+    return std::move(warnings_);
   }
 
  private:
@@ -100,8 +103,29 @@ class Adoption {
     return edge.target_type == owned ? std::optional(source_fields) : std::nullopt;
   }
 
+  // No record could ever match such a vertex, so it would be doubled and then removed.
+  void check_key(std::string_view vertex) {
+    const VertexType& type = schema_[VertexTypeId{type_of(vertex)}];
+    ByteReader key(key_of(vertex));
+    for (const PropertyId id : type.key) {
+      const Property& field = type.property(id);
+      const ValueKind kind = kind_of(take_value(key));
+      const bool is_number = kind == ValueKind::integer || kind == ValueKind::real;
+      if (field.type == PropertyType::untyped && is_number && !was_written_by_reknit_) {
+        warnings_.insert(fmt::format("the target has numbers as the key '{}' of {}, which text such as a CSV file's does not match; declare its type as INT", field.name, type.name));
+      }
+      const bool wants_number = field.type == PropertyType::integer || field.type == PropertyType::unsigned_integer || field.type == PropertyType::real;
+      if (wants_number ? is_number : !is_number || field.type != PropertyType::text) continue;
+      throw Error(ErrorKind::guard,
+                  fmt::format("the target has {} as the key '{}' of {}, which the manifest declares as {}",
+                              is_number ? "a number" : "text", field.name, type.name, type_name(field.type)),
+                  "declare the type that the target has, or convert its keys first");
+    }
+  }
+
   // A vertex with nothing but its key comes in through its edges, if it has any.
   void adopt_vertex(const Difference& vertex) {
+    check_key(vertex.element);
     if (vertex.found.empty() && !was_written_by_reknit_) return;
     const VertexTypeId type{type_of(vertex.element)};
     const auto owner = vertex_owners_.find(type);
@@ -158,14 +182,15 @@ class Adoption {
   Intake intake_;
   IntakeWriter writer_;
   std::map<std::pair<std::size_t, Ownership>, Intake::Block*> blocks_;
+  std::set<std::string> warnings_;
   ClaimSet claims_;
   CastRecord record_;
 };
 
 }  // namespace
 
-void adopt(Epoch& epoch, const Binding& binding, TargetCopy& copy, bool was_written_by_reknit) {
-  Adoption(epoch, binding, was_written_by_reknit).run(copy);
+std::set<std::string> adopt(Epoch& epoch, const Binding& binding, TargetCopy& copy, bool was_written_by_reknit) {
+  return Adoption(epoch, binding, was_written_by_reknit).run(copy);
 }
 
 }  // namespace reknit

@@ -28,6 +28,7 @@ const VertexType& type_named(const Schema& schema, const std::string& name) {
   if (const auto id = schema.find_declared(name)) return schema[*id];
   if (const auto id = schema.find_vertex(name)) return schema[*id];
   std::vector<std::string> known;
+  known.reserve(schema.vertices.size());
   for (const VertexType& type : schema.vertices) known.push_back(type.manifest_name());
   throw Error(ErrorKind::manifest, fmt::format("the manifest has no vertex type '{}'", name),
               did_you_mean(name, known));
@@ -136,8 +137,8 @@ Report delete_keys(const ManifestDocument& manifest, const Options& options,
     }
     queue.flush();
     if (found.size() < keys.size()) {
-      journal.warn(fmt::format("the graph has no {} for {} of the {}", name,
-                               keys.size() - found.size(), counted(keys.size(), "key")));
+      journal.warn(keys.size() == 1 ? fmt::format("the graph has no {} with that key", name) : fmt::format("the graph has no {} for {} of the {} keys", name,
+                               keys.size() - found.size(), keys.size()));
     }
   });
 }

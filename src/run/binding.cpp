@@ -55,30 +55,51 @@ bool stands_alone(const Pipeline& pipeline, const std::vector<Pipeline>& all,
   return is_alone;
 }
 
+// A new resource with the very mapping of one that has gone is that one, and keeps its owners.
+void follow_renaming(Catalog& catalog, const ManifestDocument& manifest, const Resource& resource) {
+  if (catalog.find_resource(resource.name)) return;
+  for (ResourceEntry& entry : catalog.resources) {
+    const auto has_its_name = [&](const Resource& other) { return other.name == entry.name; };
+    if (entry.is_replaced || entry.manifest != manifest.name || entry.fingerprint != resource.fingerprint ||
+        std::any_of(manifest.resources.begin(), manifest.resources.end(), has_its_name)) {
+      continue;
+    }
+    entry.name = resource.name;
+    return;
+  }
+}
+
 }  // namespace
 
 Binding::Binding(const ManifestDocument& manifest, Catalog stored, bool rebuilds)
     : catalog(std::move(stored)) {
-  catalog.follow_schema(manifest.schema, rebuilds);
+  const bool replaces_types = catalog.follow_schema(manifest.schema, rebuilds);
   const Schema& schema = catalog.schema;
+  const bool has_edge_ids = std::any_of(schema.edges.begin(), schema.edges.end(),
+                                        [](const EdgeType& type) { return type.id; });
+  // Owners that can stay do, so that an invalid record still holds its own back.
+  plan.rebuilds = rebuilds && (replaces_types || has_edge_ids);
+  using enum Catalog::Renewal;
+  const Catalog::Renewal renewal = plan.rebuilds ? always : rebuilds ? if_needed : never;
   for (const Resource& resource : manifest.resources) {
     pipelines.push_back(compile(resource, manifest.resources, schema));
   }
   for (std::size_t index = 0; index < pipelines.size(); ++index) {
     const Resource& resource = manifest.resources[index];
     const Pipeline& pipeline = pipelines[index];
+    follow_renaming(catalog, manifest, resource);
+    const ResourceId id = catalog.follow_resource(resource.name, pipeline.owner_signature(schema), renewal);
+    catalog[id].manifest = manifest.name;
+    catalog[id].fingerprint = resource.fingerprint;
     plan.resources.push_back(
-        {.id = catalog.follow_resource(resource.name, pipeline.owner_signature(schema), rebuilds),
+        {.id = id,
          .ownership = resource.ownership,
          .owner_type = pipeline.owner_type,
          .place = static_cast<std::uint16_t>(index + 1),
          .fingerprint = resource.fingerprint,
          .stands_alone = stands_alone(pipeline, pipelines, schema)});
   }
-  const bool has_edge_ids = std::any_of(schema.edges.begin(), schema.edges.end(),
-                                        [](const EdgeType& type) { return type.id; });
-  if (has_edge_ids) catalog.follow_resource(std::string(edge_id_resource_name), {}, rebuilds);
-  plan.rebuilds = rebuilds;
+  if (has_edge_ids) catalog.follow_resource(std::string(edge_id_resource_name), {}, renewal);
   if (const auto adopted = catalog.find_resource(adopted_resource_name)) {
     plan.resources.push_back({.id = *adopted, .stands_alone = true});
   }

@@ -141,7 +141,7 @@ void Courier::set_aside(const Batch& batch, const std::string& reason) {
   const std::string_view key = batch.rows.front().key;
   const std::string element = is_on_edges(batch.operation) ? make_element(batch.edge_type(), key)
                                                            : make_element(batch.vertex_type(), key);
-  ledger_.mark_unapplied(element, batch.operation, reason, scratch_);
+  ledger_.mark_unapplied(element, batch.operation, batch.rows.front().patch, reason, scratch_);
   note_failed(element);
   apply({}, 1);
 }

@@ -55,10 +55,13 @@ class Run {
           "not be the newest; key the messages by the `sync` key",
           counted(epoch.tally.scattered_owners, "owner")));
     }
-    if (const auto refusal = find_refusal(epoch, binding.catalog, plan, run_)) {
+    if (const auto refusal = find_refusal(epoch, binding.catalog, plan, run_, manifest_.name)) {
       if (planned == nullptr)
         throw Error(ErrorKind::guard, refusal->reason + "; nothing was written", refusal->hint);
       journal_.warn(refusal->reason + ", so it would be refused");
+    }
+    if (plan.rebuilds && epoch.tally.total().records[Outcome::invalid] > 0) {
+      journal_.warn("a rebuild keeps nothing of the owners that have an invalid record; `--max-rejects 0` refuses such a run");
     }
     if (planned != nullptr) show_plan(epoch, intake, *planned);
 

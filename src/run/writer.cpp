@@ -105,7 +105,9 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
                 "this graph, add --take-over");
   }
   const bool is_new = promised == Checkpoint();
-  const bool adopts = (is_anothers || is_new) && (is_new || !rebuilds_);
+  // With no checkpoint, nothing says that what the ledger lacks was ever Reknit's.
+  const bool is_unmarked = found.ledger.empty() && !visit && !rehearses_ && holds_data();
+  const bool adopts = (is_anothers || is_new || is_unmarked) && (is_new || !rebuilds_);
   const bool may_commit = !rehearses_ || trial_state_;
   if (adopts && !may_commit) {
     throw Error(ErrorKind::guard,
@@ -130,7 +132,7 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   }
   if (adopts) {
     Epoch adoption(ledger_.store(), catalog, staging_.scratch());
-    adopt(adoption, binding, copy, is_anothers);
+    for (const std::string& warning : adopt(adoption, binding, copy, is_anothers)) journal_.warn(warning);
     adoption.target_checkpoint = found;
     ledger_.commit(adoption, threads_);
     catalog = ledger_.catalog();

@@ -150,6 +150,7 @@ class LayoutFinder {
       // A row with a key's name as a value must not pass for the header of the rows below it.
       if (candidate.keys_shown == key_count_ && candidate.names_shown > 0 &&
           (!closest || candidate.names_shown >= closest->names_shown)) {
+        refuse_rows_above(candidate);
         return candidate;
       }
       if (!closest || is_closer(candidate, *closest)) closest = std::move(candidate);
@@ -163,6 +164,22 @@ class LayoutFinder {
                          "correct it, or set `quote` or `delimiter` to what the file uses");
     }
     return std::move(*closest);
+  }
+
+  // A file that was sorted with its header must not lose the rows above it as if they were a title.
+  void refuse_rows_above(const Candidate& header) const {
+    const std::size_t columns = header.cells.size();
+    std::size_t rows = 0;
+    for (const Span& line : lines_) {
+      if (line.begin >= header.span.begin) break;
+      const Candidate above = read_with(line, header.dialect.delimiter);
+      if (above.cells.size() == columns && 2 * above.filled_cells() > columns) ++rows;
+      // Above a single column, every title looks like a row.
+      if (rows < (columns == 1 ? 3 : 1)) continue;
+      throw source_error(head_.path, line.line,
+                         fmt::format("this looks like a row, but the header is on line {}", header.span.line),
+                         fmt::format("move the header to the top, or pass over what is above it with `skip_rows: {}`", header.span.line - 1));
+    }
   }
 
   bool is_closer(const Candidate& later, const Candidate& earlier) const {

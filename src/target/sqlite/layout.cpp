@@ -74,6 +74,31 @@ void add_key_columns(Table& table, const ElementType& type, const std::string& p
   }
 }
 
+// SQLite's rules for what a column turns its values into.
+std::string_view affinity_of(std::string_view declared_type) {
+  const std::string lower = to_lower_ascii(declared_type);
+  const auto has = [&](std::string_view part) { return lower.find(part) != std::string::npos; };
+  if (has("int")) return "INT";
+  if (has("char") || has("clob") || has("text")) return "STRING";
+  if (lower.empty() || has("blob")) return "";
+  return has("real") || has("floa") || has("doub") ? "FLOAT" : "INT";
+}
+
+// A column that converts a key would make two vertices one row.
+void check_key_columns(const Table& table, const std::vector<StoredColumn>& stored) {
+  for (const Column& column : table.key) {
+    for (const StoredColumn& other : stored) {
+      const std::string_view affinity = affinity_of(other.declared_type);
+      if (!is_same_name(other.name, column.name) || affinity.empty() || affinity == affinity_of(sql_type(column.type)))
+        continue;
+      throw Error(ErrorKind::guard,
+                  fmt::format("the column {} of table {} is {}, and would change the keys of {}",
+                              sql_name(other.name), sql_name(table.name), other.declared_type, table.label),
+                  fmt::format("declare that key as {} in the manifest, or choose another --target", affinity));
+    }
+  }
+}
+
 constexpr std::string_view declared_index_prefix = "_reknit_on_";
 
 // The columns of each index that the manifest asks for, by a name that changes with their types.
@@ -183,8 +208,10 @@ bool Layout::exists(const Table& table) {
     return std::any_of(stored.begin(), stored.end(),
                        [&](const auto& other) { return is_same_name(other.name, column.name); });
   };
-  return std::all_of(table.key.begin(), table.key.end(), is_stored) &&
-         recorded(table, "key").value_or(shape_of(table)) == shape_of(table);
+  if (!std::all_of(table.key.begin(), table.key.end(), is_stored)) return false;
+  const std::optional<std::string> shape = recorded(table, "key");
+  if (!shape) check_key_columns(table, stored);
+  return !shape || *shape == shape_of(table);
 }
 
 bool Layout::has_rows(const Table& table, const std::string& condition) {
