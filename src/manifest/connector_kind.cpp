@@ -68,11 +68,14 @@ WrittenConnector read_connector(const YamlNode& mapping, const ConnectorKind& ki
                            .resource = fields.name("resource_name"),
                            .where = mapping.where};
   ConnectorReading reading = kind.read(fields, context);
-  const std::string hash = to_hex(bytes_of(digest_of(reading.substance, hash_of(kind.name))));
+  // Two databases may have a table of the same name.
+  const std::string proxy = read_proxy(fields).text;
+  const std::string hash =
+      to_hex(bytes_of(digest_of(pack(reading.substance, proxy), hash_of(kind.name))));
   written.connector = {.name = written.name.text,
                        .hash = hash,
                        .spec = std::move(reading.spec),
-                       .proxy = read_proxy(fields).text,
+                       .proxy = proxy,
                        .definition = write_yaml(mapping),
                        .written_hash = hash};
   written.is_sound = fields.is_sound();

@@ -129,9 +129,10 @@ TEST(TableQueries, NameTheirJoins) {
 
 TEST(TableQueries, RefuseWhatCannotBeWritten) {
   const std::string join = "{table: u, on_self: a, on_other: b}";
+  const std::string twice = join + ", " + join;
   for (const auto& [fields, message] :
        Pairs{{"joins: [{table: u, on_self: a}]", "a join needs 'on_other'"},
-             {"joins: [" + join + ", " + join + "]", "two tables are called 'u'"},
+             {"joins: [" + twice + "]", "two tables are called 'u'"},
              {"joins: [" + join + "], view: {}", "'joins' cannot be used with 'view'"},
              {"view: {select: [{from_join: u, column: a}]}", "unknown join 'u'"},
              {"view: {select: [{base: a, expr: b}]}", "must name one column or expression"},
@@ -167,7 +168,7 @@ TEST(Connectors, HaveAHashOfAllButTheirNames) {
   EXPECT_EQ(hash("{sub_path: data}"), hash("{sub_path: data}", "elsewhere/m.yaml"));
   std::set<std::string> hashes;
   for (const std::string fields :
-       {"", "schema: s", "select_columns: [a]", "filters: [['==', 1, a]]",
+       {"", "conn_proxy: p", "schema: s", "select_columns: [a]", "filters: [['==', 1, a]]",
         "filters: [['==', '1', a]]", "time_filter: {column: a}",
         "time_filter: {column: a, cursor: true}", "view: {}",
         "joins: [{table: u, on_self: a, on_other: b}]"}) {
@@ -190,6 +191,33 @@ TEST(Patches, ReplaceWholeFieldsAndKeepTheRest) {
   EXPECT_EQ(manifest.build_query("c"), R"(SELECT * FROM "public"."u" WHERE "m" = 2)");
   EXPECT_EQ(manifest.connectors_for("orders").at(0).name, "c");
   expect_in(where(copy), "2026-01-02");
+}
+
+TEST(Patches, GiveEachKindANewHashForEachField) {
+  const std::vector<std::pair<std::string, Texts>> kinds = {
+      {"regex: a",
+       {"regex: b", "sub_path: b", "format: csv", "encoding: latin1", "null_values: [NA]",
+        "decimal: ','", "records_path: b", "delimiter: ';'", "quote: x", "escape: x",
+        "columns: [b]", "skip_rows: 1"}},
+      {"path: /a",
+       {"path: /b", "method: POST", "params: {b: 1}", "headers: {B: c}", "timeout: 1",
+        "verify: false", "retries: 1", "retry_backoff_factor: 1", "retry_status_forcelist: [429]",
+        "row_annotations: {b: 1}", "pagination: {request: {strategy: page}}"}},
+      {"topics: [a], group_id: a",
+       {"topics: [b]", "group_id: b", "auto_offset_reset: latest", "idle_ms: 1", "max_wait_ms: 1",
+        "poll_timeout_ms: 1", "include_headers: true", "row_annotations: {b: 1}"}}};
+  for (const auto& [connector, fields] : kinds) {
+    const Manifest original = with("{name: c, resource_name: orders, " + connector + "}");
+    std::set<std::string> hashes = {original.connectors().at(0).hash};
+    for (const std::string& field : fields) {
+      Manifest manifest = original;
+      manifest.patch("{connector: c, " + field + "}");
+      EXPECT_TRUE(hashes.insert(manifest.connectors_for("orders").at(0).hash).second) << field;
+    }
+    Manifest manifest = original;
+    expect_in(failure_of([&] { manifest.patch("{connector: c, table: t}"); }), "unknown key");
+    EXPECT_EQ(manifest.connectors().at(0).hash, original.connectors().at(0).hash);
+  }
 }
 
 TEST(Patches, ThatFailLeaveTheOldConnector) {
@@ -257,6 +285,24 @@ TEST(Connections, ThatWereBoundBeforeAPatchDoNotServeIt) {
 
   run.connections.bind(manifest, "erp");
   EXPECT_EQ(load().records.read(), 1);
+}
+
+// These have no address at all, so the error shows that the binding is checked first.
+TEST(Connections, ThatWereBoundBeforeAPatchServeNoApiOrTopic) {
+  const TemporaryFolder folder;
+  for (const auto& [connector, patch] :
+       Pairs{{"path: /a", "path: /b"}, {"topics: [a], group_id: a", "topics: [b]"}}) {
+    Manifest manifest =
+        with("{name: c, resource_name: orders, " + connector + "}", folder.path + "/m.yaml");
+    RunOptions run{.resources = {"orders"}};
+    run.connections.bind(manifest);
+    manifest.patch("{connector: c, " + patch + "}");
+    const Options options{.target = "sqlite:" + folder.path + "/graph.db"};
+    const auto load = [&] { return Graph(manifest, options).run(run); };
+    expect_in(failure_of(load), "the connector 'c' was not there as it is now");
+    run.strict_registry = false;
+    expect_in(load().warnings.at(0), "is skipped");
+  }
 }
 
 }  // namespace
