@@ -124,14 +124,21 @@ def test_credentials_stay_with_their_server(api, web, certificate, login, way, d
         replies = {"/rows": onward[way], "/abroad": moved(f"{api.url}/back"), "/back": ONE}
         api.answer = other.answer = lambda request: replies[request.path]
         web.url += "?key=k"
-        load(web, settings, headers={"X-Own": "o"}, verify=str(certificate[0]))
+        # The way back from HTTPS to HTTP is refused.
+        code = 4 if difference == "scheme" else 0
+        result = load(web, settings, code=code, headers={"X-Own": "o"}, verify=str(certificate[0]))
         seen = {
             request.path: (request.headers[header], request.headers["X-Own"], request["key"])
             for request in api.requests + second.requests
         }
     nothing = (None, None, None)
-    assert seen == {"/rows": (value, "o", "k"), "/abroad": nothing, "/back": nothing}
-    assert web.ids() == [1]
+    expected = {"/rows": (value, "o", "k"), "/abroad": nothing}
+    if difference == "scheme":
+        assert seen == expected
+        assert "leads from https to http" in result.stderr
+    else:
+        assert seen == expected | {"/back": nothing}
+        assert web.ids() == [1]
 
 
 def test_redirects_are_bounded_and_stay_on_the_web(api, web):

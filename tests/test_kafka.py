@@ -3,8 +3,10 @@
 import json
 import random
 import subprocess
+from pathlib import Path
 from urllib.parse import quote
 
+import confluent_kafka
 import pytest
 
 from harness.streams import WAIT_S, Stream, Topic
@@ -119,11 +121,14 @@ def test_an_upsert_patches_from_where_the_last_run_ended(topic, stream):
 
 
 def test_messages_that_cannot_stand_alone_are_all_read_again(topic, stream):
-    stream.map_rows("a", "b", owned=False, **topic.connector())
+    # With no `sync` block, a sync may write keys and no properties.
+    stream.map_rows(owned=False, **topic.connector())
     topic.send({"id": 1, "a": 1})
     stream.read("sync")
     topic.send({"id": 1, "b": 2})
-    stream.read("sync")
+    assert stream.read("sync").report["records"]["read"] == 2
+    stream.map_rows("a", "b", owned=False, **topic.connector())
+    stream.read("load")
     assert stream.rows() == {1: {"a": 1, "b": 2}}
 
     stream.write("start.jsonl", '{"id": 1, "a": 7}\n{"id": 1, "b": 7}\n{"id": 2, "a": 7}')
@@ -277,7 +282,6 @@ def test_sasl_and_tls(broker, topic, stream):
     trust = {"ssl_ca_location": server.certificate}
     login = {"sasl_username": server.user, "sasl_password": server.password}
     load(server.sasl_port, **trust, **login, security_protocol="SASL_SSL", client_id="me")
-    load(server.sasl_port, **trust, **login, sasl_mechanism="scram-sha-512")
     url = f"kafka://{server.user}:{quote(server.password, safe='')}@{HOST}:{server.sasl_port}"
     load(0, **trust, url=url)
     own = {"ssl_certificate_location": server.certificate, "ssl_key_location": server.private_key}
@@ -293,6 +297,24 @@ def test_sasl_and_tls(broker, topic, stream):
     assert "does not use" in load(server.port, 2, **login, security_protocol="PLAINTEXT")
     assert "BUS_SASL_PASSWORD" in load(server.port, 2, security_protocol="SASL_PLAINTEXT")
     assert not stream.holds(server.password, *results)
+
+
+def test_scram_works_or_says_which_library_it_needs(broker, topic, stream):
+    server = broker.server
+    topic.send(*rows(1))
+    login = {"sasl_username": server.user, "sasl_password": server.password}
+    settings = {"url": server.address(server.sasl_port), "sasl_mechanism": "scram-sha-512"}
+    settings |= login | {"ssl_ca_location": str(server.certificate)}
+    stream.write("connections.yaml", json.dumps({"default": settings}))
+    command = ("load", "--connections", "connections.yaml")
+
+    if subprocess.run(["pkg-config", "--atleast-version=2.6.1", "rdkafka"]).returncode == 0:
+        stream.run(*command)
+    else:
+        assert "needs librdkafka 2.6.1" in stream.run(*command, code=4).stderr
+        (newer,) = Path(confluent_kafka.__path__[0] + ".libs").glob("librdkafka*")
+        stream.run(*command, LD_PRELOAD=str(newer))
+    assert stream.ids() == [1]
 
 
 def test_a_topic_that_is_not_there_is_not_made(broker, topic, stream):

@@ -7,6 +7,7 @@
 #include <array>
 #include <span>
 #include <thread>
+#include <tuple>
 
 #include "reknit/error.h"
 #include "source/kafka/settings.h"
@@ -117,7 +118,7 @@ rd_kafka_t* Consumer::client() {
   });
   client_ = rd_kafka_new(RD_KAFKA_CONSUMER, config.get(), reason.data(), reason.size());
   if (client_ == nullptr) fail(reason.data(), "check the connection's ssl_ settings");
-  static_cast<void>(config.release());  // The client has taken it.
+  std::ignore = config.release();  // The client has taken it.
   return client_;
 }
 
@@ -131,7 +132,14 @@ void Consumer::fail(const std::string& problem, const std::string& hint) const {
 void Consumer::check_events() {
   rd_kafka_poll(client(), 0);
   if (!is_refused_) return;
-  fail("cannot connect securely", "check the connection's security_protocol, login and ssl_ files");
+  std::string hint = "check the connection's security_protocol, login and ssl_ files";
+  // Older releases send the nonce twice, which brokers overlooked until Kafka 4.
+  constexpr int first_with_sound_scram = 0x02060100;
+  if (trouble_.find("SCRAM") != std::string::npos && rd_kafka_version() < first_with_sound_scram) {
+    hint += fmt::format("; SCRAM with Kafka 4 needs librdkafka 2.6.1, and this is {}",
+                        rd_kafka_version_str());
+  }
+  fail("cannot connect securely", hint);
 }
 
 // A request that runs out of time does not tell why, so a short first try lets a refusal show soon.

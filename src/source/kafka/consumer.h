@@ -13,7 +13,7 @@
 #include "core/connection.h"
 
 struct rd_kafka_s;
-struct rd_kafka_message_s;
+struct rd_kafka_message_s;  // NOLINT(readability-identifier-naming): librdkafka names it.
 
 namespace reknit {
 
