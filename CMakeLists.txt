@@ -40,7 +40,9 @@ reknit_folder(target reknit_core PkgConfig::sqlite3 simdjson::simdjson PkgConfig
               PkgConfig::openssl)
 target_include_directories(reknit_target SYSTEM PRIVATE ${ASIO_INCLUDE})
 reknit_folder(export reknit_core PkgConfig::re2)
-reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit_target reknit_export)
+reknit_folder(infer reknit_source PkgConfig::re2)
+reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit_target reknit_export
+              reknit_infer)
 
 file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 add_executable(reknit ${cli_sources})

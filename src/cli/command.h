@@ -5,17 +5,22 @@
 #include <vector>
 
 #include "reknit/export.h"
+#include "reknit/infer.h"
 #include "reknit/options.h"
 
 namespace reknit::cli {
 
 // What the command line asks for.
 struct Command {
+  std::string program;  // As it was typed.
   std::string name;
   std::string manifest;
   Options options;
   RunOptions run;
   ExportOptions export_options;
+  InferOptions infer;
+  std::vector<std::string> sources;
+  bool force = false;
   std::string db_config_path;
   std::vector<std::string> patch_paths;
 

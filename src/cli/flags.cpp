@@ -18,7 +18,8 @@ constexpr unsigned most_threads = 1024;
 double read_share(const std::string& text) {
   double percent = -1;
   const char* end = std::from_chars(text.data(), text.data() + text.size(), percent).ptr;
-  if (std::string_view(end) != "%" || !(percent >= 0 && percent <= 100)) {
+  const bool is_in_range = percent >= 0 && percent <= 100;
+  if (std::string_view(end) != "%" || !is_in_range) {
     throw CLI::ValidationError("write a percentage from 0% to 100%, such as 25%");
   }
   return percent / 100;
@@ -68,6 +69,7 @@ class Flags {
   explicit Flags(Command& command) : command_(command) {
     app_.set_version_flag("--version", "reknit " REKNIT_VERSION);
     app_.require_subcommand(1);
+    add_infer();
     add_writing_commands();
     add_reading_commands();
     add_export();
@@ -116,6 +118,15 @@ class Flags {
     return command;
   }
 
+  static void add_memory_limit(CLI::App& command, std::size_t& limit, const std::string& purpose) {
+    command.add_option("--memory-limit", limit, purpose)
+        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
+        ->check([](const std::string& bytes) {
+          return std::stoull(bytes) < least_memory_bytes ? "give at least 1MiB, as in 512MiB" : "";
+        })
+        ->type_name("SIZE");
+  }
+
   CLI::App& add_on_graph(const std::string& name, const std::string& purpose) {
     CLI::App& command = add(name, purpose);
     Options& options = command_.options;
@@ -130,14 +141,7 @@ class Flags {
     command
         .add_option("--staging-dir", options.staging_dir, "Scratch files [under the state folder]")
         ->type_name("DIR");
-    command
-        .add_option("--memory-limit", options.memory_limit_bytes,
-                    "Memory for sorting and caches [1GiB]")
-        ->transform(CLI::AsSizeValue(/*kb_is_1000=*/true).description(""))
-        ->check([](const std::string& bytes) {
-          return std::stoull(bytes) < least_memory_bytes ? "give at least 1MiB, as in 512MiB" : "";
-        })
-        ->type_name("SIZE");
+    add_memory_limit(command, options.memory_limit_bytes, "Memory for sorting and caches [1GiB]");
     command
         .add_option("--threads", options.threads, "Threads that read and cast [one for each core]")
         ->check(CLI::Range(1U, most_threads).description(""))
@@ -291,6 +295,22 @@ class Flags {
         .add_flag("--repair", command_.repair, "Undo the differences");
   }
 
+  void add_infer() {
+    CLI::App& command = add("infer", "Draft a manifest from files or a database");
+    command.remove_option(command.get_option("manifest"));
+    InferOptions& how = command_.infer;
+    command.add_option("source", command_.sources, "Files, folders, or URLs of databases")
+        ->required();
+    command.add_option("-o,--output", how.manifest_path, "Where to write the manifest")
+        ->required()
+        ->type_name("FILE");
+    command.add_flag("--force", command_.force, "Replace that file if it exists");
+    command.add_option("--schema", how.schemas, "Read these schemas of a database [public]")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+    add_memory_limit(command, how.memory_limit_bytes, "Memory for sorting keys [128MiB]");
+  }
+
   void add_export() {
     CLI::App& command = add_on_graph("export", "Write the graph as neo4j-admin CSV or GraphML");
     ExportOptions& how = command_.export_options;
@@ -336,7 +356,7 @@ std::optional<Command> parse_command(int argc, char** argv) {
   if (argc > 0 && std::filesystem::path(argv[0]).filename() == ingest) {
     words.insert(words.begin() + 1, ingest.data());
   }
-  Command command;
+  Command command{.program = argc > 0 ? argv[0] : "reknit"};
   if (!Flags(command).parse(static_cast<int>(words.size()), words.data())) return std::nullopt;
   return command;
 }

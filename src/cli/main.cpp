@@ -1,9 +1,11 @@
 #include <fmt/core.h>
 
+#include <filesystem>
 #include <fstream>
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "cli/infer_output.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "reknit/db_config.h"
@@ -63,6 +65,22 @@ void write_file(const std::string& path, const std::string& text) {
   file.close();
 }
 
+// Asked before the sources are read, which may take long.
+void check_new_manifest(const std::filesystem::path& path, bool may_replace) {
+  std::error_code ignored;
+  if (path.empty() || is_directory(path, ignored)) {
+    throw Error(ErrorKind::manifest, "-o must name a file", "write it as in -o graph.yaml");
+  }
+  if (path.has_parent_path() && !is_directory(path.parent_path(), ignored)) {
+    throw Error(ErrorKind::manifest, "there is no folder " + path.parent_path().string(),
+                "make it first, or give -o another path");
+  }
+  if (is_regular_file(path, ignored) && file_size(path, ignored) > 0 && !may_replace) {
+    throw Error(ErrorKind::manifest, path.string() + " already exists",
+                "give -o another name, or add --force to replace it");
+  }
+}
+
 // Messages about a manifest already say where they are and what they are.
 std::string as_error(const std::string& message) {
   return message.find(": error: ") < message.find('\n') ? message : "error: " + message;
@@ -76,6 +94,7 @@ class Program {
 
   Exit run() {
     const std::string& name = command_.name;
+    if (name == "infer") return infer();
     if (name == "lift") return lift();
     Manifest manifest = name == "ingest" ? Manifest::read(command_.manifest, ".")
                                          : Manifest::read(command_.manifest);
@@ -122,6 +141,18 @@ class Program {
         console_.result(printable(line, false));
     }
     return conclude(report, command_.json);
+  }
+
+  Exit infer() {
+    const std::string& path = command_.infer.manifest_path;
+    check_new_manifest(path, command_.force);
+    command_.infer.observer = &console_;
+    const InferredManifest inferred = infer_manifest(command_.sources, command_.infer);
+    write_file(path, inferred.text);
+    const std::string next = next_command(command_.program, path, inferred);
+    console_.say(summary_of(inferred, path, next));
+    if (command_.json) console_.result(json_of(inferred, next));
+    return Exit::done;
   }
 
   Exit lift() {

@@ -48,7 +48,8 @@ HeaderList list_of(const NamePairs& headers) {
   std::map<std::string, std::string> lines;
   for (const auto& [name, value] : headers) {
     // To libcurl, nothing after a colon means no header, and a semicolon means an empty one.
-    lines[to_lower_ascii(name)] = trim(value).empty() ? name + ";" : name + ": " + value;
+    lines[to_lower_ascii(name)] =
+        trim(value).empty() ? name + ";" : fmt::format("{}: {}", name, value);
   }
   curl_slist* list = nullptr;
   for (const auto& line : lines) list = curl_slist_append(list, line.second.c_str());

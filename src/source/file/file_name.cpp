@@ -49,12 +49,11 @@ std::string listed(const std::vector<std::string>& names) {
   return names.size() > shown ? fmt::format("{} and {} more", list, names.size() - shown) : list;
 }
 
-// Editors, spreadsheets and macOS leave these beside the real file.
+}  // namespace
+
 bool is_side_file(const std::string& name) {
   return name.starts_with('.') || name.starts_with("~$") || name.ends_with('~');
 }
-
-}  // namespace
 
 FileName read_file_name(const std::string& path) {
   static const std::map<std::string, Compression> compressions = {{".gz", Compression::gzip},

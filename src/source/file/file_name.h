@@ -18,6 +18,8 @@ struct FileName {
 };
 
 FileName read_file_name(const std::string& path);
+// Editors, spreadsheets and macOS leave these beside the real file.
+bool is_side_file(const std::string& name);
 
 // The stated format, or else that of the name. Throws a `source` error if there is neither.
 FileFormat format_of(const std::string& path, const FileOptions& options);

@@ -19,6 +19,9 @@ enum class CatalogQuestion : std::uint8_t {
   // Of a table, each key's columns in order: the key's name, the column, and for a foreign key the
   // schema, the table and the column that it refers to.
   keys,
+  // Of a table, the same for each unique index that covers all rows: its name, and the column,
+  // which is empty for an expression.
+  unique_keys,
 };
 
 // One connection, which only reads. Used by one thread at a time, for one statement at a time.

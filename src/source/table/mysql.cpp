@@ -83,7 +83,7 @@ struct Slot {
     if (source == MYSQL_TYPE_DOUBLE) return {.kind = Cell::Kind::real, .real = real};
     std::string_view text(buffer.data(), length);
     if (source == MYSQL_TYPE_FLOAT) text = spelled(single);
-    if (source == MYSQL_TYPE_BIT) text = spelled(ByteReader(text).fixed(length));
+    if (source == MYSQL_TYPE_BIT) text = spelled(ByteReader(text).fixed(static_cast<int>(length)));
     const bool is_time =
         type == ColumnType::date || type == ColumnType::datetime || type == ColumnType::instant;
     if (is_time && text.starts_with("0000-00-00")) return {};
@@ -176,10 +176,14 @@ class MySql final : public Database {
   Sql question(CatalogQuestion question, const TableName& about) const override {
     Sql sql(dialect());
     if (question == CatalogQuestion::tables) {
-      sql << "SELECT table_name, table_type = 'VIEW' FROM information_schema.tables WHERE ";
+      sql << "SELECT table_name, table_type = 'VIEW' FROM information_schema.tables "
+             "WHERE table_type != 'SEQUENCE' AND ";
     } else if (question == CatalogQuestion::columns) {
       sql << "SELECT column_name, column_type, is_nullable = 'YES' "
              "FROM information_schema.columns WHERE ";
+    } else if (question == CatalogQuestion::unique_keys) {
+      sql << "SELECT index_name, column_name FROM information_schema.statistics "
+             "WHERE non_unique = 0 AND ";
     } else {
       sql << "SELECT constraint_name, column_name, NULLIF(referenced_table_schema, table_schema), "
              "referenced_table_name, referenced_column_name "
@@ -190,6 +194,7 @@ class MySql final : public Database {
     about.schema == default_schema ? sql << "DATABASE()" : sql.text_value(about.schema);
     if (question == CatalogQuestion::tables) return sql << " ORDER BY 1";
     (sql << " AND table_name = ").text_value(about.name) << " ORDER BY ";
+    if (question == CatalogQuestion::unique_keys) return sql << "1, seq_in_index";
     return sql << (question == CatalogQuestion::keys ? "1, " : "") << "ordinal_position";
   }
 

@@ -50,6 +50,7 @@ Sql postgres_question(CatalogQuestion question, const TableName& about) {
       sql << "SELECT relname, (relkind IN ('v', 'm'))::int FROM pg_catalog.pg_class c "
              "JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace "
              "WHERE relkind IN ('r', 'p', 'f', 'v', 'm') AND NOT relispartition "
+             "AND has_schema_privilege(n.oid, 'USAGE') "
              "AND has_table_privilege(c.oid, 'SELECT') AND nspname = ";
       sql.text_value(about.schema) << " ORDER BY 1";
       break;
@@ -73,8 +74,27 @@ Sql postgres_question(CatalogQuestion question, const TableName& about) {
       table_id();
       sql << " ORDER BY conname, place";
       break;
+    case CatalogQuestion::unique_keys:
+      sql << "SELECT relname, attname FROM pg_catalog.pg_index "
+             "JOIN pg_catalog.pg_class c ON c.oid = indexrelid "
+             "CROSS JOIN unnest(indkey::int2[]) WITH ORDINALITY AS k(own_at, place) "
+             "LEFT JOIN pg_catalog.pg_attribute ON attrelid = indrelid AND attnum = own_at "
+             "WHERE indisunique AND indisvalid AND indpred IS NULL AND place <= indnkeyatts "
+             "AND indrelid = ";
+      table_id();
+      sql << " ORDER BY relname, place";
+      break;
   }
   return sql;
+}
+
+Sql postgres_schemas() {
+  Sql sql(SqlDialect::postgres);
+  return sql << "SELECT DISTINCT nspname FROM pg_catalog.pg_class c "
+                "JOIN pg_catalog.pg_namespace n ON n.oid = relnamespace "
+                "WHERE relkind IN ('r', 'p') AND has_schema_privilege(n.oid, 'USAGE') "
+                "AND has_table_privilege(c.oid, 'SELECT') "
+                "AND nspname !~ '^(pg_|information_schema$)' ORDER BY 1";
 }
 
 }  // namespace reknit::tables

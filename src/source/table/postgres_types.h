@@ -19,5 +19,7 @@ inline constexpr std::uint32_t numeric = 1700;
 std::optional<ColumnType> postgres_column_type(std::uint32_t oid);
 
 Sql postgres_question(CatalogQuestion question, const TableName& about);
+// The names of the schemas, other than the system's, in which the user may read a table.
+Sql postgres_schemas();
 
 }  // namespace reknit::tables

@@ -68,7 +68,8 @@ void RowDecoder::decode(const std::vector<Cell>& cells, bool is_known_utf8, std:
   for (std::size_t at = 0; at < columns_.size(); ++at) {
     const Column& column = columns_[at];
     const Cell& cell = cells.at(at);
-    if ((bytes += cell.text.size()) > limits::record_bytes) {
+    bytes += cell.text.size();
+    if (bytes > limits::record_bytes) {
       return sink.reject(line, {column.name, fmt::format("the row is larger than {} MiB",
                                                          limits::record_bytes >> 20)});
     }

@@ -63,6 +63,7 @@ class SqliteFile final : public Database {
   std::vector<Column> describe(const Sql& select) override {
     start(select);
     std::vector<Column> columns;
+    columns.reserve(sqlite3_column_count(statement()));
     for (int at = 0; at < sqlite3_column_count(statement()); ++at) {
       columns.push_back({sqlite3_column_name(statement(), at),
                          type_of(sqlite3_column_decltype(statement(), at))});
@@ -107,12 +108,18 @@ class SqliteFile final : public Database {
     Sql sql(dialect());
     switch (question) {
       case CatalogQuestion::tables:
-        return sql
-               << "SELECT name, type = 'view' FROM sqlite_master WHERE type IN ('table', 'view') "
-                  "AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY 1";
+        // Virtual tables are left out, and so are the shadow tables that hold their data.
+        return sql << "SELECT name, type = 'view' FROM pragma_table_list WHERE type IN ('table', "
+                      "'view') "
+                      "AND name NOT LIKE 'sqlite\\_%' ESCAPE '\\' ORDER BY 1";
       case CatalogQuestion::columns:
         sql << "SELECT name, type, NOT (`notnull` OR pk) FROM pragma_table_xinfo(";
         return sql.text_value(about.name) << ") WHERE hidden != 1 ORDER BY cid";
+      case CatalogQuestion::unique_keys:
+        sql << "SELECT list.name, part.name FROM pragma_index_list(";
+        return sql.text_value(about.name)
+               << ") list, pragma_index_info(list.name) part "
+                  "WHERE list.`unique` AND NOT list.partial ORDER BY 1, part.seqno";
       default:
         sql << "SELECT -1, name, NULL, NULL, NULL, pk FROM pragma_table_info(";
         sql.text_value(about.name)

@@ -1,8 +1,26 @@
 #include "source/table/table_catalog.h"
 
+#include <algorithm>
 #include <map>
 
+#include "source/table/postgres_types.h"
+
 namespace reknit::tables {
+namespace {
+
+std::vector<std::vector<std::string>> read_unique_keys(Database& database, const TableName& table) {
+  std::vector<std::vector<std::string>> keys;
+  std::string last_key;
+  for (const auto& row : database.ask(database.question(CatalogQuestion::unique_keys, table))) {
+    if (keys.empty() || row.at(0) != last_key) keys.emplace_back();
+    last_key = row.at(0);
+    keys.back().push_back(row.at(1));
+  }
+  std::erase_if(keys, [](const auto& key) { return std::count(key.begin(), key.end(), "") > 0; });
+  return keys;
+}
+
+}  // namespace
 
 TableKeys read_keys(Database& database, const TableName& table) {
   TableKeys keys;
@@ -26,8 +44,11 @@ std::vector<CatalogTable> read_catalog(Database& database, const std::string& sc
   std::vector<CatalogTable> tables;
   for (const auto& row : database.ask(database.question(CatalogQuestion::tables, {schema}))) {
     const TableName name{schema, row.at(0)};
-    CatalogTable& table = tables.emplace_back(
-        CatalogTable{.name = name, .is_view = row.at(1) == "1", .keys = read_keys(database, name)});
+    CatalogTable& table =
+        tables.emplace_back(CatalogTable{.name = name, .is_view = row.at(1) == "1"});
+    if (table.is_view) continue;
+    table.keys = read_keys(database, name);
+    table.keys.unique = read_unique_keys(database, name);
 
     // The types are those that a read of the table would find.
     Sql all(database.dialect());
@@ -42,6 +63,13 @@ std::vector<CatalogTable> read_catalog(Database& database, const std::string& sc
     }
   }
   return tables;
+}
+
+std::vector<std::string> read_schemas(Database& database) {
+  std::vector<std::string> names;
+  if (database.dialect() != SqlDialect::postgres) return names;
+  for (const auto& row : database.ask(postgres_schemas())) names.push_back(row.at(0));
+  return names;
 }
 
 }  // namespace reknit::tables

@@ -22,12 +22,13 @@ struct ForeignKey {
 struct TableKeys {
   std::vector<std::string> primary;  // Empty if it has none.
   std::vector<ForeignKey> foreign;
+  std::vector<std::vector<std::string>> unique;  // Only read_catalog() fills it.
 };
 
 struct CatalogTable {
   TableName name;
   bool is_view = false;
-  std::vector<CatalogColumn> columns;
+  std::vector<CatalogColumn> columns;  // None for a view, which may be broken.
   TableKeys keys;
 };
 
@@ -35,5 +36,7 @@ struct CatalogTable {
 TableKeys read_keys(Database& database, const TableName& table);
 // The tables and views of a schema that the user may read, by name. Partitions are left out.
 std::vector<CatalogTable> read_catalog(Database& database, const std::string& schema);
+// The database's schemas in which the user may read a table.
+std::vector<std::string> read_schemas(Database& database);
 
 }  // namespace reknit::tables

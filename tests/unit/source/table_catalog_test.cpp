@@ -43,6 +43,7 @@ TEST(TableCatalog, HasColumnsTypesAndKeys) {
   EXPECT_FALSE(order.is_view);
   EXPECT_EQ(order.keys.primary, (Texts{"shop", "no"}));
   EXPECT_TRUE(order.keys.foreign.empty());
+  EXPECT_EQ(order.keys.unique, (std::vector<Texts>{{"shop", "no"}}));
   std::vector<std::tuple<std::string, ColumnType, bool>> columns;
   columns.reserve(order.columns.size());
   for (const auto& column : order.columns) {
@@ -64,7 +65,6 @@ TEST(TableCatalog, HasColumnsTypesAndKeys) {
   const CatalogTable& view = tables.at("recent");
   EXPECT_TRUE(view.is_view);
   EXPECT_TRUE(view.keys.primary.empty());
-  EXPECT_EQ(view.columns.at(0).type, ColumnType::date);
 }
 
 }  // namespace
