@@ -6,6 +6,8 @@ import pty
 import subprocess
 from contextlib import suppress
 
+import pytest
+
 from harness.program import PROGRAM, check_accounts, environment, reknit
 from harness.targets import Sqlite
 
@@ -108,3 +110,21 @@ def test_a_terminal_gets_a_summary_and_a_pipe_no_control_codes(shop):
     os.close(screen)
     assert process.returncode == 0
     assert b"created" in shown
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        ["falkordb://ada:hunter2@localhost/g"],
+        ["shop.yaml", "falkordb://ada:hunter2@localhost/g"],
+        ["shop.yaml", "--password", "hunter2"],
+        ["shop.yaml", "--password=hunter2"],
+    ],
+)
+def test_a_misplaced_password_is_not_echoed(tmp_path, words):
+    assert "hunter2" not in reknit("load", *words, cwd=tmp_path, code=2).stderr
+
+
+def test_a_report_that_has_no_folder_is_refused_before_the_run(shop):
+    shop.run("load", "--report", "nowhere/report.json", code=2)
+    assert shop.dump() == ""

@@ -318,3 +318,15 @@ def test_any_set_of_properties_can_go_or_change_type_at_once(project, reference,
 
     for chosen, others in [(text, text), (lambda _: None, text), (int, int), (float, int)]:
         assert load(project, chosen, others) == load(reference, chosen, others)
+
+
+@pytest.mark.parametrize(("declared", "code"), [(", type: STRING", 5), ("", 0)])
+def test_adopting_keys_that_records_cannot_match_is_not_silent(project, target, declared, code):
+    target.query("CREATE (:V {id: 1, n: 'one'})")
+    sections = {
+        "vertices": [f"- {{name: V, identity: [id], properties: [n, {{name: id{declared}}}]}}"],
+        "resources": ["- {name: rows, pipeline: [{vertex: V}]}"],
+    }
+    project.write("graph.yaml", build_manifest(sections))
+    project.write("rows.csv", "id,n\n")
+    assert "as the key 'id' of V" in project.run("upsert", code=code).stderr

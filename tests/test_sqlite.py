@@ -7,6 +7,8 @@ from contextlib import closing
 
 import pytest
 
+from harness.player import build_manifest
+
 
 @pytest.fixture
 def database(shop):
@@ -158,3 +160,33 @@ def test_declared_indexes_follow_the_manifest(shop):
     replace(shop, shop.manifest, profile, "")
     shop.run("load")
     assert "INDEX" not in plan()
+
+
+@pytest.mark.parametrize("column", ["id TEXT PRIMARY KEY", "id REAL PRIMARY KEY"])
+def test_a_table_whose_key_column_would_convert_keys_is_not_adopted(shop, column):
+    with closing(sqlite3.connect(shop.target.path)) as connection:
+        connection.execute(f"CREATE TABLE Customer ({column}, name TEXT)")
+    assert 'the column "id" of table "Customer"' in shop.run("load", code=5).stderr
+
+
+@pytest.mark.targets("sqlite")
+@pytest.mark.parametrize(("event", "row"), [("DELETE", "1,Oslo,"), ("UPDATE", "1,Rome,")])
+def test_a_refused_removal_is_tried_again(project, reference, event, row):
+    sections = {
+        "vertices": ["- {name: P, identity: [id]}", "- {name: C, identity: [c], properties: [n]}"],
+        "edges": ["- {source: P, target: C, relation: in}"],
+        "resources": ["- {name: p, sync: {key: [id]}, pipeline: [{vertex: P}, {vertex: C}]}"],
+    }
+    for each in (project, reference):
+        each.write("graph.yaml", build_manifest(sections))
+        each.write("p.csv", "id,c,n\n1,Rome," + ("6" if event == "UPDATE" else ""))
+        each.run("load")
+        each.write("p.csv", f"id,c,n\n{row}")
+    project.target.query(
+        f"CREATE TRIGGER t BEFORE {event} ON C BEGIN SELECT raise(ABORT, 'no'); END"
+    )
+    assert project.run("load", code=3).report["unapplied"] == 1
+    project.target.query("DROP TRIGGER t")
+    project.run("load")
+    reference.run("load")
+    assert project.dump() == reference.dump()

@@ -23,8 +23,9 @@ struct View {
   bool shows_consumed = true;
 
   const Overlay* overlay_of(std::string_view name) const {
-    for (auto overlay = overlays.rbegin(); overlay != overlays.rend(); ++overlay) {
-      if (overlay->name == name && (shows_consumed || !overlay->is_consumed)) return &*overlay;
+    for (std::size_t index = overlays.size(); index-- > 0;) {
+      const Overlay& overlay = overlays[index];
+      if (overlay.name == name && (shows_consumed || !overlay.is_consumed)) return &overlay;
     }
     return nullptr;
   }

@@ -51,7 +51,8 @@ std::string without_secrets(std::string message, const std::vector<std::string>&
   bool follows_flag = false;
   for (const std::string& word : words) {
     const bool is_flag = word.starts_with('-');
-    const bool may_be_secret = std::exchange(follows_flag, is_flag) || is_flag || word.find_first_of(":@") != std::string::npos;
+    const bool may_be_secret = std::exchange(follows_flag, is_flag) || is_flag ||
+                               word.find_first_of(":@") != std::string::npos;
     const std::size_t at = message.rfind(" " + word);
     if (at == std::string::npos || !may_be_secret) continue;
     message.replace(at + 1, word.size(), is_flag ? word.substr(0, word.find('=')) : "***");
@@ -163,7 +164,8 @@ class Flags {
                     "Rows in one write to the target [what suits it]")
         ->check(CLI::Range(1, 10'000'000).description(""))
         ->type_name("N");
-    command.add_option("--report", command_.report_path, "Write the report here, as JSON")->check(check_folder_of)
+    command.add_option("--report", command_.report_path, "Write the report here, as JSON")
+        ->check(check_folder_of)
         ->type_name("FILE");
     return command;
   }

@@ -87,7 +87,9 @@ void drop(ElementType& type) {
 }
 
 std::ptrdiff_t count_replaced(const Schema& schema) {
-  const auto is_replaced = [](const ElementType& type) { return type.status == TypeStatus::replaced; };
+  const auto is_replaced = [](const ElementType& type) {
+    return type.status == TypeStatus::replaced;
+  };
   return std::count_if(schema.vertices.begin(), schema.vertices.end(), is_replaced) +
          std::count_if(schema.edges.begin(), schema.edges.end(), is_replaced);
 }
@@ -178,12 +180,15 @@ void Catalog::add_edge_types(const Schema& grown) {
   edge_totals.resize(schema.edges.size());
 }
 
-ResourceId Catalog::follow_resource(const std::string& name, const std::string& owner_signature, Renewal renewal) {
+ResourceId Catalog::follow_resource(const std::string& name, const std::string& owner_signature,
+                                    Renewal renewal) {
   if (const auto id = find_resource(name)) {
     ResourceEntry& entry = (*this)[*id];
     if (entry.owners == 0) entry.owner_signature = owner_signature;
     if (renewal != Renewal::always && entry.owner_signature == owner_signature) return *id;
-    if (renewal == Renewal::never) refuse_without_rebuild(fmt::format("the `sync` key of resource '{}', or the type that has it,", name));
+    if (renewal == Renewal::never)
+      refuse_without_rebuild(
+          fmt::format("the `sync` key of resource '{}', or the type that has it,", name));
     entry.is_replaced = true;
   }
   ResourceEntry entry{.name = name, .owner_signature = owner_signature};

@@ -74,7 +74,8 @@ struct Catalog {
   void add_edge_types(const Schema& grown);
   enum class Renewal : std::uint8_t { never, if_needed, always };
   // As `follow_schema`, for one resource. One that is renewed starts again with no owners.
-  ResourceId follow_resource(const std::string& name, const std::string& owner_signature, Renewal renewal);
+  ResourceId follow_resource(const std::string& name, const std::string& owner_signature,
+                             Renewal renewal);
 
   std::string pack() const;
   static Catalog unpack(std::string_view bytes);

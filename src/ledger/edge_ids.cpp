@@ -157,9 +157,10 @@ class EdgeIds {
     // An edge that was turned away for a missing end has not taken its id.
     hearing.may_be_corrected =
         is_rejected_without_ends(edge_in(first.claims)) && owners_.lacks_ends(id);
+    const std::string_view old_row = owners_.stored_row(id);
+    if (plan_.adopts) adopt(id, Owner::from(old_row), hearing);
     for (; records_.has_prefix(id); records_.next()) hear(StagedRecord::at(records_), hearing);
 
-    const std::string_view old_row = owners_.stored_row(id);
     const Owner owner = Owner::from(hearing.owner);
     const bool exists = row.claims > 0 && (hearing.is_confirmed || !old_row.empty());
     const bool changes =
@@ -184,6 +185,24 @@ class EdgeIds {
     }
   }
 
+  // The id takes all the edges that have it in the target, until a record says which it stands for.
+  void adopt(const std::string& id, const Owner& stored, Hearing& hearing) {
+    if (!records_.has_prefix(id)) return;
+    const RecordId first = StagedRecord::at(records_).id;
+    ClaimSet edges;
+    edges.add_all(stored.claims);
+    for (; records_.has_prefix(id); records_.next())
+      edges.add_all(StagedRecord::at(records_).claims);
+    std::string claims;
+    edges.pack(claims);
+    hearing.owner.clear();
+    Owner{.digest = {.mapping = no_mapping, .resource = intake_.resource_of(first)},
+          .origin = intake_.origin_of(first),
+          .claims = claims}
+        .put(hearing.owner);
+    hearing.is_confirmed = true;
+  }
+
   // Where each element is its own owner, a fault in another of the record's holds back only that.
   bool is_held(const StagedRecord& record) const {
     const ResourceId resource = intake_.resource_of(record.id);
@@ -198,8 +217,7 @@ class EdgeIds {
     if (is_held(record)) return;
     const ResourceId resource = intake_.resource_of(record.id);
     const Owner given{
-        .digest = {.mapping = plan_.adopts ? no_mapping : plan_.find(resource)->fingerprint,
-                   .resource = resource},
+        .digest = {.mapping = plan_.find(resource)->fingerprint, .resource = resource},
         .origin = intake_.origin_of(record.id),
         .line = record.line,
         .claims = record.claims};
@@ -221,9 +239,7 @@ class EdgeIds {
       if (order < 0 && !(hearing.may_be_corrected && is_open))
         return intake_.mark(record.id, Outcome::ignored);
       if (order == 0 && !is_open && !type.replaces_on_conflict) {
-        if (!plan_.adopts)
-          reject(record, type, differing_fields(schema_, known, edge), current, hearing);
-        return;
+        return reject(record, type, differing_fields(schema_, known, edge), current, hearing);
       }
     }
     if (!hearing.records_seen.emplace(record.order).second && is_replay) {

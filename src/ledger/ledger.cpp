@@ -101,8 +101,8 @@ void Ledger::save_catalog(Writes& writes, Catalog catalog, unsigned threads) {
   catalog_ = std::move(catalog);
 }
 
-void Ledger::mark_unapplied(std::string_view element, Operation operation, std::string_view patch, std::string_view reason,
-                            Scratch& scratch) {
+void Ledger::mark_unapplied(std::string_view element, Operation operation, std::string_view patch,
+                            std::string_view reason, Scratch& scratch) {
   if (store_->get(Table::unapplied, element)) return;
   Writes writes(scratch);
   writes.put(Table::unapplied, element,

@@ -30,8 +30,8 @@ class Ledger {
 
   bool has_undelivered_rows() const { return catalog_.delivered != catalog_.promised; }
   // Notes an element that the target refused. Each later epoch sends it again.
-  void mark_unapplied(std::string_view element, Operation operation, std::string_view patch, std::string_view reason,
-                      Scratch& scratch);
+  void mark_unapplied(std::string_view element, Operation operation, std::string_view patch,
+                      std::string_view reason, Scratch& scratch);
   std::set<std::string, std::less<>> unapplied() const;
   // Call when the target is at the promised checkpoint. Returns how many released vertices it
   // kept, which from now on count as someone else's.

@@ -169,7 +169,8 @@ class VertexFold {
     const VertexType& type = schema_[*type_];
     const VertexValue before(type, vertex.before.properties);
     const VertexValue after(type, vertex.after.properties);
-    const bool doubts_target = vertex.is_rewritten && (vertex.after.is_recorded() || vertex.is_purged);
+    const bool doubts_target =
+        vertex.is_rewritten && (vertex.after.is_recorded() || vertex.is_purged);
     send_vertex(
         epoch_.outbox, Phase::merge_vertices, vertex.element,
         doubts_target ? VertexValue(type, all_unknown(type, vertex.before.properties)) : before,

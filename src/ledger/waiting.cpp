@@ -138,7 +138,8 @@ class WaitingEdges {
       if (found == mail.after.matches.end() || found->second.empty()) return;
       row.answers.push_back({found->first, std::exchange(found->second, {})});
     });
-    const std::string packed = row.ends.empty() && row.missing.empty() && row.answers.empty() ? std::string() : pack(row);
+    const std::string packed =
+        row.ends.empty() && row.missing.empty() && row.answers.empty() ? std::string() : pack(row);
     if (packed != mail.packed_row) epoch_.writes.put(Table::missing, mail.id, packed);
   }
 

@@ -8,6 +8,7 @@
 #include "core/element.h"
 #include "ledger/intake_writer.h"
 #include "ledger/vertex_rows.h"
+#include "reknit/error.h"
 
 namespace reknit {
 namespace {
@@ -46,7 +47,8 @@ class Adoption {
     }
     if (plan_.resources.size() == binding.pipelines.size()) {
       plan_.resources.push_back(
-          {.id = epoch.catalog.follow_resource(std::string(adopted_resource_name), {}, Catalog::Renewal::never)});
+          {.id = epoch.catalog.follow_resource(std::string(adopted_resource_name), {},
+                                               Catalog::Renewal::never)});
       epoch.tally.by_resource.emplace_back();
     }
     for (ResourcePlan& resource : plan_.resources) {
@@ -112,14 +114,21 @@ class Adoption {
       const ValueKind kind = kind_of(take_value(key));
       const bool is_number = kind == ValueKind::integer || kind == ValueKind::real;
       if (field.type == PropertyType::untyped && is_number && !was_written_by_reknit_) {
-        warnings_.insert(fmt::format("the target has numbers as the key '{}' of {}, which text such as a CSV file's does not match; declare its type as INT", field.name, type.name));
+        warnings_.insert(
+            fmt::format("the target has numbers as the key '{}' of {}, which text such as a CSV "
+                        "file's does not match; declare its type as INT",
+                        field.name, type.name));
       }
-      const bool wants_number = field.type == PropertyType::integer || field.type == PropertyType::unsigned_integer || field.type == PropertyType::real;
+      const bool wants_number = field.type == PropertyType::integer ||
+                                field.type == PropertyType::unsigned_integer ||
+                                field.type == PropertyType::real;
       if (wants_number ? is_number : !is_number || field.type != PropertyType::text) continue;
-      throw Error(ErrorKind::guard,
-                  fmt::format("the target has {} as the key '{}' of {}, which the manifest declares as {}",
-                              is_number ? "a number" : "text", field.name, type.name, type_name(field.type)),
-                  "declare the type that the target has, or convert its keys first");
+      throw Error(
+          ErrorKind::guard,
+          fmt::format("the target has {} as the key '{}' of {}, which the manifest declares as {}",
+                      is_number ? "a number" : "text", field.name, type.name,
+                      type_name(field.type)),
+          "declare the type that the target has, or convert its keys first");
     }
   }
 
@@ -189,7 +198,8 @@ class Adoption {
 
 }  // namespace
 
-std::set<std::string> adopt(Epoch& epoch, const Binding& binding, TargetCopy& copy, bool was_written_by_reknit) {
+std::set<std::string> adopt(Epoch& epoch, const Binding& binding, TargetCopy& copy,
+                            bool was_written_by_reknit) {
   return Adoption(epoch, binding, was_written_by_reknit).run(copy);
 }
 

@@ -8,6 +8,7 @@ namespace reknit {
 // Works out an epoch in which the ledger takes on what the target holds beyond it, and sends
 // nothing. `was_written_by_reknit` says that the target has another ledger's checkpoint.
 // Returns warnings.
-std::set<std::string> adopt(Epoch& epoch, const Binding& binding, TargetCopy& copy, bool was_written_by_reknit);
+std::set<std::string> adopt(Epoch& epoch, const Binding& binding, TargetCopy& copy,
+                            bool was_written_by_reknit);
 
 }  // namespace reknit

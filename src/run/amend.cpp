@@ -137,8 +137,9 @@ Report delete_keys(const ManifestDocument& manifest, const Options& options,
     }
     queue.flush();
     if (found.size() < keys.size()) {
-      journal.warn(keys.size() == 1 ? fmt::format("the graph has no {} with that key", name) : fmt::format("the graph has no {} for {} of the {} keys", name,
-                               keys.size() - found.size(), keys.size()));
+      journal.warn(keys.size() == 1 ? fmt::format("the graph has no {} with that key", name)
+                                    : fmt::format("the graph has no {} for {} of the {} keys", name,
+                                                  keys.size() - found.size(), keys.size()));
     }
   });
 }

@@ -60,7 +60,8 @@ void follow_renaming(Catalog& catalog, const ManifestDocument& manifest, const R
   if (catalog.find_resource(resource.name)) return;
   for (ResourceEntry& entry : catalog.resources) {
     const auto has_its_name = [&](const Resource& other) { return other.name == entry.name; };
-    if (entry.is_replaced || entry.manifest != manifest.name || entry.fingerprint != resource.fingerprint ||
+    if (entry.is_replaced || entry.manifest != manifest.name ||
+        entry.fingerprint != resource.fingerprint ||
         std::any_of(manifest.resources.begin(), manifest.resources.end(), has_its_name)) {
       continue;
     }
@@ -88,16 +89,16 @@ Binding::Binding(const ManifestDocument& manifest, Catalog stored, bool rebuilds
     const Resource& resource = manifest.resources[index];
     const Pipeline& pipeline = pipelines[index];
     follow_renaming(catalog, manifest, resource);
-    const ResourceId id = catalog.follow_resource(resource.name, pipeline.owner_signature(schema), renewal);
+    const ResourceId id =
+        catalog.follow_resource(resource.name, pipeline.owner_signature(schema), renewal);
     catalog[id].manifest = manifest.name;
     catalog[id].fingerprint = resource.fingerprint;
-    plan.resources.push_back(
-        {.id = id,
-         .ownership = resource.ownership,
-         .owner_type = pipeline.owner_type,
-         .place = static_cast<std::uint16_t>(index + 1),
-         .fingerprint = resource.fingerprint,
-         .stands_alone = stands_alone(pipeline, pipelines, schema)});
+    plan.resources.push_back({.id = id,
+                              .ownership = resource.ownership,
+                              .owner_type = pipeline.owner_type,
+                              .place = static_cast<std::uint16_t>(index + 1),
+                              .fingerprint = resource.fingerprint,
+                              .stands_alone = stands_alone(pipeline, pipelines, schema)});
   }
   if (has_edge_ids) catalog.follow_resource(std::string(edge_id_resource_name), {}, renewal);
   if (const auto adopted = catalog.find_resource(adopted_resource_name)) {

@@ -20,7 +20,8 @@ bool is_renewed(const ResourceEntry& entry) {
 }  // namespace
 
 std::optional<Refusal> find_refusal(const Epoch& epoch, const Catalog& before,
-                                    const EpochPlan& plan, const RunOptions& run, const std::string& manifest) {
+                                    const EpochPlan& plan, const RunOptions& run,
+                                    const std::string& manifest) {
   const Tally& tally = epoch.tally;
   const std::uint64_t rejected = tally.total().records.rejected();
   if (run.max_rejects && rejected > *run.max_rejects) {
@@ -29,17 +30,21 @@ std::optional<Refusal> find_refusal(const Epoch& epoch, const Catalog& before,
                    "`plan --records FILE` names them; without the limit the rest load, and "
                    "`rejects` gives the reasons"};
   }
-  if (run.rebuild && (plan.rebuilds || std::any_of(before.resources.begin(), before.resources.end(), is_renewed)))
+  if (run.rebuild &&
+      (plan.rebuilds || std::any_of(before.resources.begin(), before.resources.end(), is_renewed)))
     return std::nullopt;
   bool drops_resources = false;
   for (std::size_t index = 0; index < before.resources.size(); ++index) {
     const ResourceEntry& entry = before.resources[index];
-    if (tally.pruned_owners[index] == 0 || plan.find(static_cast<ResourceId>(index)) != nullptr) continue;
+    if (tally.pruned_owners[index] == 0 || plan.find(static_cast<ResourceId>(index)) != nullptr)
+      continue;
     drops_resources = true;
     if (run.rebuild || entry.manifest == manifest) continue;
-    return Refusal{fmt::format("the run would remove all that resource '{}' of the manifest '{}' wrote", entry.name, entry.manifest),
-                   "one manifest keeps a graph: put the resources of both in one, or name another "
-                   "--target; if this one is meant to replace it, run `load --rebuild`"};
+    return Refusal{
+        fmt::format("the run would remove all that resource '{}' of the manifest '{}' wrote",
+                    entry.name, entry.manifest),
+        "one manifest keeps a graph: put the resources of both in one, or name another "
+        "--target; if this one is meant to replace it, run `load --rebuild`"};
   }
 
   std::optional<Refusal> refusal;
@@ -69,10 +74,12 @@ std::optional<Refusal> find_refusal(const Epoch& epoch, const Catalog& before,
                 schema.describe(schema.edges[type]) + " edges");
   }
   // The owners of these all go, and others may take their place, so what counts is the vertices.
-  for (std::size_t type = 0; (plan.collects_adopted || drops_resources) && type < schema.vertices.size(); ++type) {
+  for (std::size_t type = 0;
+       (plan.collects_adopted || drops_resources) && type < schema.vertices.size(); ++type) {
     if (schema.vertices[type].status != TypeStatus::current) continue;
-    check_share(tally.removed_vertices[type], before.vertex_totals[type].in_graph,
-                (plan.collects_adopted ? "adopted " : "") + schema.vertices[type].name + " vertices");
+    check_share(
+        tally.removed_vertices[type], before.vertex_totals[type].in_graph,
+        (plan.collects_adopted ? "adopted " : "") + schema.vertices[type].name + " vertices");
   }
   return refusal;
 }

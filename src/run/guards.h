@@ -15,6 +15,7 @@ struct Refusal {
 
 // The first of the run's limits that the epoch is over.
 std::optional<Refusal> find_refusal(const Epoch& epoch, const Catalog& before,
-                                    const EpochPlan& plan, const RunOptions& run, const std::string& manifest);
+                                    const EpochPlan& plan, const RunOptions& run,
+                                    const std::string& manifest);
 
 }  // namespace reknit

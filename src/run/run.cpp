@@ -61,7 +61,9 @@ class Run {
       journal_.warn(refusal->reason + ", so it would be refused");
     }
     if (plan.rebuilds && epoch.tally.total().records[Outcome::invalid] > 0) {
-      journal_.warn("a rebuild keeps nothing of the owners that have an invalid record; `--max-rejects 0` refuses such a run");
+      journal_.warn(
+          "a rebuild keeps nothing of the owners that have an invalid record; `--max-rejects 0` "
+          "refuses such a run");
     }
     if (planned != nullptr) show_plan(epoch, intake, *planned);
 

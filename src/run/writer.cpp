@@ -132,7 +132,8 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   }
   if (adopts) {
     Epoch adoption(ledger_.store(), catalog, staging_.scratch());
-    for (const std::string& warning : adopt(adoption, binding, copy, is_anothers)) journal_.warn(warning);
+    for (const std::string& warning : adopt(adoption, binding, copy, is_anothers))
+      journal_.warn(warning);
     adoption.target_checkpoint = found;
     ledger_.commit(adoption, threads_);
     catalog = ledger_.catalog();

@@ -176,9 +176,12 @@ class LayoutFinder {
       if (above.cells.size() == columns && 2 * above.filled_cells() > columns) ++rows;
       // Above a single column, every title looks like a row.
       if (rows < (columns == 1 ? 3 : 1)) continue;
-      throw source_error(head_.path, line.line,
-                         fmt::format("this looks like a row, but the header is on line {}", header.span.line),
-                         fmt::format("move the header to the top, or pass over what is above it with `skip_rows: {}`", header.span.line - 1));
+      throw source_error(
+          head_.path, line.line,
+          fmt::format("this looks like a row, but the header is on line {}", header.span.line),
+          fmt::format(
+              "move the header to the top, or pass over what is above it with `skip_rows: {}`",
+              header.span.line - 1));
     }
   }
 

@@ -89,12 +89,15 @@ void check_key_columns(const Table& table, const std::vector<StoredColumn>& stor
   for (const Column& column : table.key) {
     for (const StoredColumn& other : stored) {
       const std::string_view affinity = affinity_of(other.declared_type);
-      if (!is_same_name(other.name, column.name) || affinity.empty() || affinity == affinity_of(sql_type(column.type)))
+      if (!is_same_name(other.name, column.name) || affinity.empty() ||
+          affinity == affinity_of(sql_type(column.type)))
         continue;
-      throw Error(ErrorKind::guard,
-                  fmt::format("the column {} of table {} is {}, and would change the keys of {}",
-                              sql_name(other.name), sql_name(table.name), other.declared_type, table.label),
-                  fmt::format("declare that key as {} in the manifest, or choose another --target", affinity));
+      throw Error(
+          ErrorKind::guard,
+          fmt::format("the column {} of table {} is {}, and would change the keys of {}",
+                      sql_name(other.name), sql_name(table.name), other.declared_type, table.label),
+          fmt::format("declare that key as {} in the manifest, or choose another --target",
+                      affinity));
     }
   }
 }
