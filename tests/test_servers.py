@@ -330,3 +330,26 @@ def test_adopting_keys_that_records_cannot_match_is_not_silent(project, target, 
     project.write("graph.yaml", build_manifest(sections))
     project.write("rows.csv", "id,n\n")
     assert "as the key 'id' of V" in project.run("upsert", code=code).stderr
+
+
+@pytest.mark.targets("falkordb")
+@pytest.mark.parametrize("has_zero", [True, False])
+@pytest.mark.parametrize("kind", ["RANGE", "FULLTEXT"])
+def test_the_key_zero_is_not_doubled_after_a_restore(project, target, has_zero, kind):
+    sections = {
+        "vertices": ["- {name: V, identity: [id], properties: [n, {name: id, type: INT}]}"],
+        "resources": ["- {name: rows, pipeline: [{vertex: V}]}"],
+    }
+    project.write("graph.yaml", build_manifest(sections))
+    project.write("rows.csv", "id,n\n1,a\n" + "0,a\n" * has_zero)
+    project.run("load")
+    target.query(f"CREATE {kind.replace('RANGE', '')} INDEX FOR (v:V) ON (v.n)")
+    target.back_up()()
+
+    for value in "bc":
+        project.write("rows.csv", f"id,n\n0,{value}\n1,{value}\n")
+        project.run("load", code=0 if kind == "RANGE" else 3)
+    zeros = [[0, "c"]] if kind == "RANGE" else [[0, "a"]] * has_zero
+    assert target.query("MATCH (v:V) RETURN v.id, v.n ORDER BY v.id") == [*zeros, [1, "c"]]
+    indexes = target.query("CALL db.indexes() YIELD label, types WHERE label = 'V' RETURN types")
+    assert indexes == [[{"id": ["RANGE"], "n": [kind]}]]

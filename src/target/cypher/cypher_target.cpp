@@ -103,6 +103,7 @@ Checkpoint CypherTarget::checkpoint() {
 void CypherTarget::apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
                          const Checkpoint& to) {
   const Statements statements(dialect_, schema);
+  before_applying(schema, chunk);
   trim_hubs(statements, chunk, from);
   std::vector<Step> steps;
   for (const Batch& batch : chunk) {

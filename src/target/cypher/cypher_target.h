@@ -47,6 +47,8 @@ class CypherTarget : public Target {
   virtual void commit() = 0;
   // Throws if some of the write may yet land.
   virtual void abandon() = 0;
+  // No write has begun.
+  virtual void before_applying(const Schema& /*schema*/, const Chunk& /*chunk*/) {}
   // Where each statement commits by itself, this comes before those that delete vertices, and no
   // reply is owed.
   virtual void before_deleting_vertices() {}

@@ -8,6 +8,7 @@
 #include "target/falkordb/dialect.h"
 #include "target/falkordb/graph_client.h"
 #include "target/falkordb/scan.h"
+#include "target/falkordb/zero_keys.h"
 
 namespace reknit {
 namespace falkordb {
@@ -57,7 +58,8 @@ class FalkorDbTarget final : public cypher::CypherTarget {
         client_.create_edge_index(type.name, name);
     }
     register_property_names(schema);
-    while (is_building_index(schema)) std::this_thread::sleep_for(poll_interval);
+    await_indexes(schema);
+    zero_keys_.forget();
   }
 
   void scan(const Schema& schema, VertexTypeId type, const ElementVisitor& visit) override {
@@ -99,6 +101,10 @@ class FalkorDbTarget final : public cypher::CypherTarget {
     receive();
   }
 
+  void await_indexes(const Schema& schema) {
+    while (is_building_index(schema)) std::this_thread::sleep_for(poll_interval);
+  }
+
   bool is_building_index(const Schema& schema) {
     const auto record =
         read({"CALL db.indexes() YIELD label, entitytype, status "
@@ -108,6 +114,10 @@ class FalkorDbTarget final : public cypher::CypherTarget {
     const std::vector<Value>& labels = record->at(0).items;
     return std::any_of(labels.begin(), labels.end(),
                        [&](const Value& label) { return schema.find_vertex(label.text); });
+  }
+
+  void before_applying(const Schema& schema, const Chunk& chunk) override {
+    zero_keys_.make_findable(schema, chunk);
   }
 
   // Before 4.20, a deleted node stays under any label that no query has scanned since the graph
@@ -131,6 +141,7 @@ class FalkorDbTarget final : public cypher::CypherTarget {
   void abandon() override { client_.close(); }
 
   GraphClient client_;
+  ZeroKeys zero_keys_{client_, [this](const Schema& schema) { await_indexes(schema); }};
 };
 
 }  // namespace

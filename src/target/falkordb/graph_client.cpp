@@ -89,6 +89,18 @@ void GraphClient::index_pattern(std::string_view pattern, std::string_view prope
   if (!reply.error.ends_with("is already indexed")) records_of(std::move(reply));
 }
 
+void GraphClient::remake_indexes(std::string_view label,
+                                 const std::vector<std::string>& properties) {
+  // All are sent before any reply is read, so that a crash here hardly loses someone else's index.
+  for (const std::string_view verb : {"DROP", "CREATE"}) {
+    for (const std::string& property : properties) {
+      send_write({fmt::format("{} INDEX FOR (n:{}) ON (n.{})", verb, dialect.quote(label),
+                              dialect.quote(property))});
+    }
+  }
+  while (replies_owed_ > 0) records_of(receive());
+}
+
 void GraphClient::throw_no_records() const {
   throw Error(ErrorKind::target,
               fmt::format("FalkorDB at {} returns no records", address_.printable()),

@@ -36,6 +36,9 @@ class GraphClient {
   void create_index(std::string_view label, std::string_view property);
   void create_edge_index(std::string_view relation, std::string_view property);
 
+  // Drops the indexes on these properties and creates them again.
+  void remake_indexes(std::string_view label, const std::vector<std::string>& properties);
+
   [[noreturn]] void throw_no_records() const;
 
  private:
