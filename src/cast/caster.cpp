@@ -114,6 +114,7 @@ const CastRecord& Caster::cast(const Record& record) {
   versions_.clear();
   findings_.clear();
   edges_.clear();
+  joined_.clear();
   own_vertex_.reset();
   empty_key_.reset();
   has_given_up_ = false;
@@ -124,7 +125,7 @@ const CastRecord& Caster::cast(const Record& record) {
   result_.has_unreadable_key = false;
 
   findings_.locations.emplace_back();
-  run_level(pipeline_.root, prepare(*record.root), 0);
+  run_level(pipeline_.root, prepare(record), 0);
   for (const PendingEdge& edge : edges_) {
     if (!has_given_up_) add_edges(edge);
   }

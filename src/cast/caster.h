@@ -98,12 +98,12 @@ class Caster {
   bool is_too_large(std::size_t element_bytes, std::uint32_t location);
 
   // Transforms, in transform_step.cpp.
-  const Node& prepare(const Node& root);
+  const Node& prepare(const Record& record);
   void run_transforms(const LevelProgram& level, std::uint32_t location);
   bool run_transform(const TransformProgram& program, const View& view, std::uint32_t location);
   bool take_arguments(const TransformProgram& program, const std::vector<Field>& inputs,
                       const View& view, std::uint32_t location);
-  const Node& call(const TransformProgram& program, std::uint32_t location);
+  const Node* call(const TransformProgram& program, std::uint32_t location);
   void write_result(const std::vector<std::string>& outputs, const Node& result);
   bool rename_keys(const TransformProgram& program, const View& view, std::uint32_t location);
 
@@ -146,7 +146,7 @@ class Caster {
   bool name_keyless_vertex(FoundVertex& vertex);
   bool put_version(FoundVertex& vertex);
   Result put_fields(const FoundVertex& vertex, const std::vector<PropertyId>& fields,
-                    std::string_view use, bool is_required);
+                    const Field*& lacking);
   Result put_lookup_for(const FoundVertex& vertex, std::size_t lookup, std::string& out);
   std::string_view element_at(const FoundVertex& vertex, const EndProgram& end,
                               std::string& buffer);
@@ -163,6 +163,7 @@ class Caster {
   // Edge steps, in edge_step.cpp.
   void run_edge_step(const EdgeProgram& program, std::uint32_t scope);
   void add_edges(const PendingEdge& edge);
+  bool has_joined(const EdgeProgram& program) const;
   void add_edge(const EdgeProgram& program, const PendingEdge& edge);
   bool put_edge_identity(const EdgeProgram& program, const PendingEdge& edge);
   ClaimFlags put_edge_properties(const EdgeProgram& program, const PendingEdge& edge,
@@ -196,6 +197,7 @@ class Caster {
   Findings findings_;
   Pairing pairing_{findings_};
   std::vector<PendingEdge> edges_;
+  std::vector<std::pair<VertexTypeId, VertexTypeId>> joined_;  // By the edges claimed so far.
   std::optional<std::uint32_t> own_vertex_;
   std::optional<Rejection> empty_key_;
   bool has_given_up_ = false;

@@ -75,17 +75,20 @@ const EdgeProgram* Caster::made_for(const EdgeProgram& open, std::string_view na
   return found->second ? &*found->second : nullptr;
 }
 
-// The shallowest vertices of the type give their values by position, if there is one for each
-// pair of the step, and else the first gives its own to all.
+// The type's vertices at its first, shallowest location give their values by position, if there is
+// one for each pair of the step, and else the first gives its own to all.
 const FoundVertex* Caster::giver_of(const WeightFeed& weight, const PendingEdge& edge) {
   if (std::exchange(weight.record, record_number_) != record_number_) {
     weight.givers.clear();
-    std::uint32_t least_depth = UINT32_MAX;
+    const Location* chosen = nullptr;
     for (const FoundVertex& vertex : findings_.vertices) {
-      const std::uint32_t depth = findings_.locations[vertex.location].depth;
-      if (vertex.program->type != weight.type || depth > least_depth) continue;
-      if (std::exchange(least_depth, depth) > depth) weight.givers.clear();
-      if (passes_filter(weight.filter, weight.type, vertex.first_node)) {
+      if (vertex.program->type != weight.type) continue;
+      const Location* place = &findings_.locations[vertex.location];
+      if (chosen == nullptr || place->depth < chosen->depth) {
+        chosen = place;
+        weight.givers.clear();
+      }
+      if (place == chosen && passes_filter(weight.filter, weight.type, vertex.first_node)) {
         weight.givers.push_back(&vertex);
       }
     }

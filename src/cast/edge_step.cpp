@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "cast/caster.h"
 #include "core/element.h"
 #include "core/limits.h"
@@ -24,6 +26,7 @@ void Caster::run_edge_step(const EdgeProgram& program, std::uint32_t scope) {
 
 void Caster::add_edges(const PendingEdge& edge) {
   const EdgeProgram* program = edge.program;
+  if (program->step.is_fallback && has_joined(*program)) return;
   if (program->step.relation_rule) {
     program = choose_relation(*program, findings_.vertices[edge.ends.source],
                               findings_.vertices[edge.ends.target]);
@@ -33,7 +36,14 @@ void Caster::add_edges(const PendingEdge& edge) {
   if (program->has_inverse) add_edge(program[1], edge);
 }
 
+bool Caster::has_joined(const EdgeProgram& program) const {
+  const std::pair types(program.source_type, program.target_type);
+  return std::find(joined_.begin(), joined_.end(), types) != joined_.end();
+}
+
 void Caster::add_edge(const EdgeProgram& program, const PendingEdge& edge) {
+  if (!program.step.is_fallback && !has_joined(program))
+    joined_.emplace_back(program.source_type, program.target_type);
   const bool is_inverse = program.step.part == EdgePart::inverse;
   FoundVertex& tail = findings_.vertices[is_inverse ? edge.ends.target : edge.ends.source];
   FoundVertex& head = findings_.vertices[is_inverse ? edge.ends.source : edge.ends.target];

@@ -7,8 +7,8 @@ namespace {
 
 const Node* item_at(const Node& list, std::string_view place) {
   std::size_t index = 0;
-  const char* end = place.data() + place.size();
-  if (place.empty() || std::from_chars(place.data(), end, index).ptr != end) return nullptr;
+  if (place.empty() || std::from_chars(place.begin(), place.end(), index).ptr != place.end())
+    return nullptr;
   for (const Node* item = list.first_child(); item != list.next(); item = item->next()) {
     if (index-- == 0) return item;
   }

@@ -49,14 +49,13 @@ void Caster::make_key(const Fragment& fragment) {
   const VertexType& type = schema_[program.type];
   const Node*& key = node_of(fragment, type.key[0]);
   const Node*& id = node_of(fragment, program.made_key);
+  if (&id != &key) id = nullptr;  // It is a copy, whatever the record says.
   if (program.key_kind == KeyRule::Kind::hashed) {
     key = hashed_key(fragment);
   } else if (program.key_kind == KeyRule::Kind::blank) {
     key = derived_uuid(fragment);
   } else if (!has_key(fragment)) {
     key = has_values(program, fragment.first_node) ? derived_uuid(fragment) : nullptr;
-  } else if (key == nullptr) {
-    key = id;
   }
   id = key;
 }

@@ -26,7 +26,6 @@ void compile_key_rule(const KeyRule& rule, const VertexType& type, VertexProgram
   }
   if (rule.kind == KeyRule::Kind::fields) return;
   program.made_key = type.find_declared(made_key_name).value();
-  if (rule.kind == KeyRule::Kind::assigned) program.identifying.push_back(program.made_key);
   for (const KeyRule::Branch& branch : rule.branches) {
     BranchProgram& compiled = program.branches.emplace_back(BranchProgram{branch.id});
     if (!branch.id.empty()) compiled.fields.emplace_back("_branch", std::nullopt);
@@ -51,7 +50,7 @@ void compile_lookups(const VertexStep& step, const VertexType& type, VertexProgr
   program.needs_key = step.needs_key;
   program.on_ambiguous = step.on_ambiguous;
   if (!step.find.empty())
-    program.find = type.find_lookup(lookup_by(step.find, type, step.on_ambiguous)).value();
+    program.find = type.find_lookup(lookup_by(step.find, type, step.on_ambiguous));
   for (const FieldNames& names :
        program.find ? std::vector<FieldNames>{step.find} : step.found_by) {
     for (const PropertyId id : lookup_by(names, type).fields) program.lookup_fields.push_back(id);

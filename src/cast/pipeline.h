@@ -168,6 +168,6 @@ struct Pipeline {
 Pipeline compile(const Resource& resource, const std::vector<Resource>& all_resources,
                  const Schema& schema);
 // The step, as it writes edges of this type.
-EdgeProgram compile(const EdgeStep& step, EdgeTypeId type, const Schema& schema);
+EdgeProgram compile(const EdgeStep& step, EdgeTypeId id, const Schema& schema);
 
 }  // namespace reknit

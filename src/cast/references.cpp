@@ -22,7 +22,10 @@ bool Caster::name_found_vertex(FoundVertex& vertex) {
   const VertexProgram& program = *vertex.program;
   const Result result = put_lookup_for(vertex, *program.find, findings_.bytes);
   if (result != Result::missing) return result == Result::value;
-  const std::string& field = field_of(program, program.lookup_fields[0]).name();
+  const auto lacking =
+      std::find_if(program.lookup_fields.begin(), program.lookup_fields.end() - 1,
+                   [&](PropertyId id) { return is_empty(findings_.node(vertex, id)); });
+  const std::string& field = field_of(program, *lacking).name();
   if (program.insists_on_key && has_values(program, vertex.first_node)) {
     reject(vertex.location, field, "`find` needs this field");
     result_.has_unreadable_key = true;
@@ -66,8 +69,15 @@ bool Caster::put_version(FoundVertex& vertex) {
       (!is_valued && (program.stance != Stance::declares ||
                       (!type.version_key.empty() && !program.insists_on_key)));
 
-  const Result result = put_fields(vertex, type.version_key, "version key", !is_reference);
+  const Field* lacking = nullptr;
+  const Result result = put_fields(vertex, type.version_key, lacking);
   if (result == Result::invalid) return false;
+  if (lacking != nullptr && !(is_reference && field_values_.empty())) {
+    reject(vertex.location, lacking->name(),
+           fmt::format("this field of the version key of {} is missing", type.manifest_name()));
+    result_.has_unreadable_key = true;
+    return false;
+  }
   if (result == Result::value) {
     put_text(out, to_hex(bytes_of(digest_of(field_values_))));
   } else if (is_reference) {
@@ -85,12 +95,11 @@ bool Caster::put_version(FoundVertex& vertex) {
   return true;
 }
 
-// Packs the values into `field_values_`. They are missing only if all of them are.
+// Packs the values into `field_values_`. They are missing if any is, which `lacking` then names.
 Caster::Result Caster::put_fields(const FoundVertex& vertex, const std::vector<PropertyId>& fields,
-                                  std::string_view use, bool is_required) {
+                                  const Field*& lacking) {
   const VertexType& type = schema_[vertex.program->type];
   field_values_.clear();
-  const Field* lacking = nullptr;
   for (const PropertyId id : fields) {
     const Field& field = field_of(*vertex.program, id);
     const Node* node = findings_.node(vertex, id);
@@ -102,19 +111,16 @@ Caster::Result Caster::put_fields(const FoundVertex& vertex, const std::vector<P
     result_.has_unreadable_key = true;
     return result;
   }
-  if (lacking == nullptr) return fields.empty() ? Result::missing : Result::value;
-  if (field_values_.empty() && !is_required) return Result::missing;
-  reject(vertex.location, lacking->name(),
-         fmt::format("this field of the {} of {} is missing", use, type.manifest_name()));
-  result_.has_unreadable_key = true;
-  return Result::invalid;
+  return lacking != nullptr || fields.empty() ? Result::missing : Result::value;
 }
 
 Caster::Result Caster::put_lookup_for(const FoundVertex& vertex, std::size_t lookup,
                                       std::string& out) {
   const VertexTypeId type = vertex.program->type;
-  const Result result =
-      put_fields(vertex, schema_[type].lookups[lookup].fields, "secondary identity", false);
+  static const std::string partial = "a secondary identity lacked a field, and so found nothing";
+  const Field* lacking = nullptr;
+  const Result result = put_fields(vertex, schema_[type].lookups[lookup].fields, lacking);
+  if (result == Result::missing && !field_values_.empty()) notice(partial);
   if (result == Result::value) put_lookup(out, schema_, type, lookup, field_values_);
   return result;
 }

@@ -39,7 +39,8 @@ const Node* with_type(const Node& node, const FieldType& wanted, char decimal, A
 
 }  // namespace
 
-const Node& Caster::prepare(const Node& root) {
+const Node& Caster::prepare(const Record& record) {
+  const Node& root = *record.root;
   if (!pipeline_.drops_trivial_fields && pipeline_.field_types.empty()) return root;
   arena_.open(root.kind);
   for (const Node& field : Children(root)) {
@@ -84,6 +85,7 @@ bool Caster::run_transform(const TransformProgram& program, const View& view,
                            std::uint32_t location) {
   const Transform& step = program.step;
   if (step.kind == Transform::Kind::call_on_keys) return rename_keys(program, view, location);
+  bool has_failed = false;
   for (std::size_t index = 0; index < step.groups.size(); ++index) {
     const Transform::Group& group = step.groups[index];
     const bool has_inputs = take_arguments(program, program.inputs[index], view, location);
@@ -96,12 +98,18 @@ bool Caster::run_transform(const TransformProgram& program, const View& view,
     if (!has_inputs) return false;
     if (!step.dress_key.empty()) written_.push_back({step.dress_key, arena_.text(group.inputs[0])});
     if (program.function != nullptr) {
-      write_result(group.outputs, call(program, location));
+      const Node* result = call(program, location);
+      has_failed = has_failed || result == nullptr;
+      write_result(group.outputs, result != nullptr ? *result : Literal::null_node);
       continue;
     }
     for (std::size_t at = 0; at < std::min(arguments_.size(), group.outputs.size()); ++at) {
       written_.push_back({group.outputs[at], arguments_[at]});
     }
+  }
+  // The calls of one transform fail together.
+  if (has_failed) {
+    for (Overlay& overlay : written_) overlay.value = &Literal::null_node;
   }
   return true;
 }
@@ -129,12 +137,12 @@ bool Caster::take_arguments(const TransformProgram& program, const std::vector<F
   return true;
 }
 
-// A failure gives a null node, and so does having nothing to work on.
-const Node& Caster::call(const TransformProgram& program, std::uint32_t location) {
+// Null for a failure. Having nothing to work on gives a null node.
+const Node* Caster::call(const TransformProgram& program, std::uint32_t location) {
   const auto is_null = [](const Node* argument) { return argument->kind == NodeKind::null; };
-  if (std::all_of(arguments_.begin(), arguments_.end(), is_null)) return Literal::null_node;
+  if (std::all_of(arguments_.begin(), arguments_.end(), is_null)) return &Literal::null_node;
   const Node* result = program.function->run({arguments_, program.step.params.node(), arena_});
-  if (result != nullptr) return *result;
+  if (result != nullptr) return result;
   if (pipeline_.tolerates_transform_errors) {
     notice(program.failure);
   } else {
@@ -142,7 +150,7 @@ const Node& Caster::call(const TransformProgram& program, std::uint32_t location
     spoil(location, has_input ? program.inputs[0][0].name() : std::string(), program.failure,
           arguments_[0]);
   }
-  return Literal::null_node;
+  return nullptr;
 }
 
 void Caster::write_result(const std::vector<std::string>& outputs, const Node& result) {
@@ -169,10 +177,9 @@ bool Caster::rename_keys(const TransformProgram& program, const View& view,
     const bool is_listed = std::find(keys.begin(), keys.end(), name) != keys.end();
     if (is_listed == program.step.spares_keys) return;
     arguments_.assign(1, arena_.text(name));
-    const Node& renamed = call(program, location);
-    if (renamed.kind != NodeKind::text) return;
-    written_.push_back({name});
-    written_.push_back({renamed.text, &value});
+    const Node* renamed = call(program, location);
+    if (renamed != nullptr && renamed->kind == NodeKind::text)
+      written_.push_back({renamed->text, &value});
   });
   return true;
 }

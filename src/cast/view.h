@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <span>
 #include <string_view>
@@ -23,11 +24,10 @@ struct View {
   bool shows_consumed = true;
 
   const Overlay* overlay_of(std::string_view name) const {
-    for (std::size_t index = overlays.size(); index-- > 0;) {
-      const Overlay& overlay = overlays[index];
-      if (overlay.name == name && (shows_consumed || !overlay.is_consumed)) return &overlay;
-    }
-    return nullptr;
+    const auto found = std::find_if(overlays.rbegin(), overlays.rend(), [&](const Overlay& other) {
+      return other.name == name && (shows_consumed || !other.is_consumed);
+    });
+    return found != overlays.rend() ? &*found : nullptr;
   }
 
   // Calls visit(name, value) for each field.

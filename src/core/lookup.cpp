@@ -1,5 +1,7 @@
 #include "core/lookup.h"
 
+#include <cmath>
+
 #include "core/properties.h"
 
 namespace reknit {
@@ -16,6 +18,18 @@ const std::string& borrowed_mark() {
   return mark;
 }
 
+// As in a key with no declared type, 7.0 is 7.
+void put_sought(std::string& out, std::string_view packed, const Property& property) {
+  if (property.type == PropertyType::untyped && kind_of(packed) == ValueKind::real) {
+    Value value;
+    ByteReader in(packed);
+    read_value(in, value);
+    if (std::abs(value.real) < 0x1p63 && value.real == std::trunc(value.real))
+      return put_integer(out, static_cast<std::int64_t>(value.real));
+  }
+  out.append(packed);
+}
+
 }  // namespace
 
 void put_lookup(std::string& out, const Schema& schema, VertexTypeId type, std::size_t lookup,
@@ -23,7 +37,9 @@ void put_lookup(std::string& out, const Schema& schema, VertexTypeId type, std::
   begin_element(out, type);
   begin_list(out);
   put_integer(out, static_cast<std::int64_t>(lookup));
-  out.append(values);
+  ByteReader in(values);
+  for (const PropertyId field : schema[type].lookups[lookup].fields)
+    put_sought(out, take_value(in), schema[type].property(field));
   end_list(out);
   for (std::size_t field = 1; field < schema[type].key.size(); ++field) put_null(out);
 }

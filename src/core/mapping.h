@@ -92,6 +92,8 @@ struct EdgeStep {
   std::optional<RelationRule> relation_rule;
   bool is_open = false;  // It stands for each relation that no other step of its run has.
   std::vector<VertexWeight> weights;
+  // It is inferred only in records in which no written step has joined its two types.
+  bool is_fallback = false;
 };
 
 // The steps that run on one object of a record: descends, transforms, vertices and then edges.

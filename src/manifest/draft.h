@@ -129,7 +129,9 @@ struct WrittenEdgeStep {
 enum class EdgeOrigin {
   step,
   inferred,
-  guessed,  // Inferred only because a key that `from` maps may turn out to be a list.
+  // Inferred only in odd records: where a key that `from` maps turns out to be a list, or where
+  // the step for these types joins nothing.
+  guessed,
 };
 
 struct DraftEdgeStep {

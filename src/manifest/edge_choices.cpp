@@ -80,7 +80,7 @@ class Chooser {
     if (rule.map_only) return is_sound;
 
     for (const std::size_t edge : between) add(edge);
-    if (!step_.relation && (found_.open || between.size() == 1)) {
+    if (!step_.relation && (found_.open || (between.size() == 1 && !step_.has_role()))) {
       found_.fallback = schema_.edges[found_.open.value_or(between[0])].type.name;
     }
     if (!found_.open) return is_sound;

@@ -30,6 +30,7 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::manifest, "metadata", ignored},
     {Place::vertex_config, "force_types", ignored},
     {Place::edge_type, "type by", ignored},
+    {Place::extra_weights, "properties identities directed type by", ignored},
     {Place::db_profile, "db_flavor default_property_values native_inverses", ignored},
     {Place::edge_spec, "indexes_mode", ignored},
     {Place::index, "name type sparse deduplicate exclude_edge_endpoints", ignored},

@@ -103,6 +103,7 @@ class Patcher {
 
   void feed(Connector& connector, const Name& resource) {
     std::vector<std::string> names;
+    names.reserve(document_.resources.size());
     for (const Resource& known : document_.resources) names.push_back(known.name);
     if (std::find(names.begin(), names.end(), resource.text) == names.end()) {
       problems_.unknown(resource, "resource", names);

@@ -164,8 +164,8 @@ class EdgeStepReader {
 
   bool check_property(const VertexType& type, const Name& name) {
     if (type.find_property(name.text)) return true;
-    problems_.error(name.where, fmt::format("{} has no property '{}'", type.name, name.text),
-                    suggest(name.text, property_names(type)));
+    problems_.warn(name.where, fmt::format("{} has no property '{}'", type.name, name.text),
+                   suggest(name.text, property_names(type)));
     return false;
   }
 
@@ -196,8 +196,8 @@ void check_weight_types(const WrittenEdgeStep& step, const DraftResource& resour
     if (!resource.is_whole ||
         std::any_of(resource.vertices.begin(), resource.vertices.end(), gives_it))
       continue;
-    problems.error(type.where, fmt::format("no vertex step of this resource gives {}", type.text),
-                   fmt::format("add {{vertex: {}}}", type.text));
+    problems.warn(type.where, fmt::format("no vertex step of this resource gives {}", type.text),
+                  fmt::format("add {{vertex: {}}}", type.text));
   }
 }
 

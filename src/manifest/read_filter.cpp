@@ -49,9 +49,8 @@ bool is_composite(std::optional<Operator> op) {
 
 template <typename Number>
 bool parse_number(std::string_view text, Number& number) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, failure] = std::from_chars(text.data(), end, number);
-  return failure == std::errc() && stop == end;
+  const auto [stop, failure] = std::from_chars(text.begin(), text.end(), number);
+  return failure == std::errc() && stop == text.end();
 }
 
 Node scalar_of(const YamlNode& node, Literal::Storage& storage) {

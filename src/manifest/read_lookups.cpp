@@ -54,6 +54,7 @@ void mark_found_steps(DraftSchema& schema, DraftResource& resource) {
     if (vertex.step.on_ambiguous != OnAmbiguous::all) type.needs_brief_lookups = true;
     std::set<FieldNames> ways;
     for (const DraftEdgeStep& edge : resource.edges) {
+      if (edge.step.is_fallback) continue;
       for (const EdgeEnd* end : {&edge.step.source, &edge.step.target}) {
         if (!can_give(vertex, *end, edge.path)) continue;
         ways.insert(end->found_by);

@@ -104,8 +104,10 @@ void read_interval(Fields& fields, TimeFilter& filter) {
     fields.error(where, "'interval' needs 'start'", "add the window's start, as in 2026-01-08");
   } else if (interval->count() == 0) {
     fields.error(where, "'interval' is zero, so no row would be read", "write it as in 7D");
-  } else if (filter.start && !(filter.end = filter.start->plus(*interval))) {
-    fields.error(where, "'interval' ends after the year 9999", "leave it out for an open window");
+  } else if (filter.start) {
+    filter.end = filter.start->plus(*interval);
+    if (!filter.end)
+      fields.error(where, "'interval' ends after the year 9999", "leave it out for an open window");
   }
   filter.includes_start = true;
   filter.includes_end = false;

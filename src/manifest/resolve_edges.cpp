@@ -37,25 +37,56 @@ class EdgeResolver {
     if (!resource_.infers_edges || !resource_.is_whole) return;
     std::set<TypePair> joined;
     for (const DraftEdgeStep& edge : resource_.edges) {
-      except.insert(edge.type);
-      if (edge.step.part == EdgePart::inverse) continue;
-      joined.emplace(schema_.edges[edge.type].type.source, schema_.edges[edge.type].type.target);
+      const EdgeType& type = schema_.edges[edge.type].type;
+      joined.emplace(type.source, type.target);
+      if (edge.step.part == EdgePart::inverse) except.insert(edge.type);
     }
     for (std::size_t index = 0; index < schema_.edges.size(); ++index) {
       const EdgeType& type = schema_.edges[index].type;
-      const bool is_wanted =
-          only.empty() ? !joined.contains({type.source, type.target}) : only.contains(index);
-      if (!is_wanted || except.contains(index) || !schema_.edges[index].is_declared) continue;
+      if (except.contains(index) || !schema_.edges[index].is_declared) continue;
+      if (only.empty() ? is_named(type) : !only.contains(index)) continue;
+      const bool is_fallback = joined.contains({type.source, type.target});
+      if (is_fallback && is_always_joined(type)) continue;
       if (const std::optional<EdgeOrigin> origin = origin_of(type)) {
-        add({.step = {end_of({}, type.source, {}), end_of({}, type.target, {})},
+        add({.step = {.source = end_of({}, type.source, {}),
+                      .target = end_of({}, type.target, {}),
+                      .is_fallback = is_fallback},
              .type = index,
-             .origin = *origin,
+             .origin = is_fallback ? EdgeOrigin::guessed : *origin,
              .where = resource_.where});
       }
     }
   }
 
  private:
+  // Whether an edge step names both of its types.
+  bool is_named(const EdgeType& type) const {
+    return std::any_of(resource_.written_edges.begin(), resource_.written_edges.end(),
+                       [&](const WrittenEdgeStep& step) {
+                         return step.source.type == type.source && step.target.type == type.target;
+                       });
+  }
+
+  // Whether only two vertex steps can give its ends, and an edge step joins whatever they give.
+  bool is_always_joined(const EdgeType& type) const {
+    std::vector<const DraftVertexStep*> steps;
+    for (const DraftVertexStep& vertex : resource_.vertices) {
+      if (vertex.type == type.source || vertex.type == type.target) steps.push_back(&vertex);
+    }
+    const auto joins_them = [&](const DraftEdgeStep& edge) {
+      const auto leads = [&](const DraftVertexStep* from, const DraftVertexStep* to) {
+        return can_give(*from, edge.step.source, edge.path) &&
+               can_give(*to, edge.step.target, edge.path);
+      };
+      const bool takes_any = !edge.step.relation_rule || edge.step.is_open;
+      return edge.origin == EdgeOrigin::step && takes_any &&
+             edge.step.source.type == schema_.name_of(type.source) &&
+             (leads(steps[0], steps[1]) || leads(steps[1], steps[0]));
+    };
+    return steps.size() == 2 &&
+           std::any_of(resource_.edges.begin(), resource_.edges.end(), joins_them);
+  }
+
   bool resolve_step(const WrittenEdgeStep& written) {
     const std::set<VertexTypeId> sources = types_of(written.source, written.path);
     const std::set<VertexTypeId> targets = types_of(written.target, written.path);
@@ -77,15 +108,15 @@ class EdgeResolver {
       const EdgeChoices found = choose_edges(schema_, written, source, target, problems_);
       EdgeStep step{end_of(written.source, source, written.on_ambiguous),
                     end_of(written.target, target, written.on_ambiguous)};
-      const bool has_source = check_end(written, written.source, step.source);
-      const bool has_target = check_end(written, written.target, step.target);
+      check_end(written, written.source, step.source);
+      check_end(written, written.target, step.target);
       if (found.choices.empty() && written.relation_rule && written.has_role() &&
           !schema_.edges_between(source, target).empty()) {
         problems_.error(written.where,
                         "the schema has none of the relations that this step can name",
                         "declare those of its 'relation_map' under 'edge_config'");
       }
-      if (found.choices.empty() || !has_source || !has_target) {
+      if (found.choices.empty()) {
         is_resolved = false;
         continue;
       }
@@ -158,8 +189,9 @@ class EdgeResolver {
         rule.value_or(schema_.vertices[index_of(type)].on_ambiguous.value_or(OnAmbiguous::all))};
   }
 
-  bool check_end(const WrittenEdgeStep& step, const WrittenEnd& written, const EdgeEnd& end) {
-    if (!resource_.is_whole) return true;
+  // GraFlo accepts a step that can join nothing, so it is no error.
+  void check_end(const WrittenEdgeStep& step, const WrittenEnd& written, const EdgeEnd& end) {
+    if (!resource_.is_whole) return;
     const auto is_known = [&](const Name& word) {
       return words_.contains(word.text) || words_.contains("");
     };
@@ -171,27 +203,26 @@ class EdgeResolver {
     }
     for (const Name& word : written.match) {
       if (is_known(word)) continue;
-      problems_.error(
+      problems_.warn(
           word.where, fmt::format(unknown, word.text),
           words_.empty() ? "remove it" : suggest(word.text, {words_.begin(), words_.end()}));
-      return false;
+      return;
     }
     const auto is_given = [&](const EdgeEnd& wanted) {
       return std::any_of(resource_.vertices.begin(), resource_.vertices.end(),
                          [&](const auto& vertex) { return can_give(vertex, wanted, step.path); });
     };
-    if (is_given(end)) return true;
+    if (is_given(end)) return;
     if (is_given({.type = end.type})) {
-      problems_.error(step.where, fmt::format("this step's filters leave no {}", end.type),
-                      "check its roles and its 'match' and 'exclude' keys");
+      problems_.warn(step.where, fmt::format("this step's filters leave no {}", end.type),
+                     "check its roles and its 'match' and 'exclude' keys");
     } else {
-      problems_.error(step.where,
-                      fmt::format("no vertex step at or below this level gives {}", end.type),
-                      fmt::format("add {{vertex: {}}}, or move this step up to where both ends "
-                                  "are in reach",
-                                  end.type));
+      problems_.warn(step.where,
+                     fmt::format("no vertex step at or below this level gives {}", end.type),
+                     fmt::format("add {{vertex: {}}}, or move this step up to where both ends "
+                                 "are in reach",
+                                 end.type));
     }
-    return false;
   }
 
   void add(DraftEdgeStep edge) {

@@ -51,6 +51,7 @@ const YamlNode* Templates::expand(const YamlNode& connector) {
   const auto found = by_name_.find(base->value->text);
   if (found == by_name_.end()) {
     std::vector<std::string> names;
+    names.reserve(by_name_.size());
     for (const auto& [name, fields] : by_name_) names.push_back(name);
     problems_.unknown(base->value->name(), "template", names);
     return nullptr;

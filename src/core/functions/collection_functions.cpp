@@ -22,13 +22,14 @@ const Node* coalesce_fields(const Call& call) {
 void add_column(std::string_view items, std::string_view name, std::string_view as, Arena& arena) {
   const std::size_t column = arena.open(NodeKind::list, as);
   const bool is_quoted = items.find('\'') != std::string_view::npos;
+  if (!is_quoted) items = items.substr(0, items.find(']'));
   bool is_inside = !is_quoted;
   for_each_piece(items, "'", [&](std::string_view item) {
     Node value;
     for_each_piece(item, ",", [&](std::string_view pair) {
       const std::size_t colon = pair.find(':');
       if (colon == std::string_view::npos || unicode::strip(pair.substr(0, colon)) != name) return;
-      value = {.kind = NodeKind::text, .text = unicode::strip(pair.substr(colon + 1))};
+      value = {.kind = NodeKind::text, .text = pair.substr(colon + 1)};
     });
     if (is_inside) arena.add(value);
     is_inside = !is_inside;

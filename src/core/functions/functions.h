@@ -42,7 +42,7 @@ inline constexpr std::string_view utility_module = "graflo.util.transform";
 std::span<const Function> functions_of(std::string_view module);
 const Function* find_function(std::string_view module, std::string_view name);
 
-// What Python's `str` makes of a value. Lists and objects give their JSON.
+// What Python's `str` makes of a value.
 std::string_view python_text(const Node& node, Arena& arena);
 
 // The built-in functions, by the file that has them.

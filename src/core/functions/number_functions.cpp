@@ -14,16 +14,22 @@
 namespace reknit {
 namespace {
 
-// Python allows padding, a plus sign, and single underscores between digits.
+// Python allows padding, a plus sign, digits of any script, and single underscores between them.
 template <typename Number>
 std::optional<Number> parse(std::string_view text, Arena& arena) {
   text = unicode::strip(text);
   if (take_prefix(text, "+") && text.starts_with('-')) return std::nullopt;
   std::string& plain = arena.buffer();
-  for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool is_between_digits =
-        at > 0 && at + 1 < text.size() && is_digit(text[at - 1]) && is_digit(text[at + 1]);
-    if (text[at] != '_' || !is_between_digits) plain.push_back(text[at]);
+  while (!text.empty()) {
+    std::int32_t character = unicode::take(text);
+    if (character >= 0x80) {
+      const std::optional<int> digit = unicode::digit_value(character);
+      if (!digit) return std::nullopt;
+      character = '0' + *digit;
+    }
+    const bool follows_gap = plain.size() > 1 && plain.back() == '_' && is_digit(plain.rbegin()[1]);
+    if (follows_gap && is_digit(static_cast<char>(character))) plain.pop_back();
+    plain.push_back(static_cast<char>(character));
   }
   Number number{};
   const char* const end = plain.data() + plain.size();
@@ -99,14 +105,36 @@ const Node* round_str(const Call& call) {
   return call.arena.real(*number);
 }
 
+void put_repr(std::string& out, const Node& node) {
+  if (node.kind == NodeKind::text) return unicode::put_quoted(out, node.text);
+  if (node.kind == NodeKind::null) {
+    out.append("None");
+  } else if (node.kind == NodeKind::boolean) {
+    out.append(node.integer != 0 ? "True" : "False");
+  } else if (node.kind == NodeKind::list || node.has_fields()) {
+    out.push_back(node.has_fields() ? '{' : '[');
+    for (const Node& child : Children(node)) {
+      if (&child != node.first_child()) out.append(", ");
+      if (node.has_fields()) {
+        unicode::put_quoted(out, child.name);
+        out.append(": ");
+      }
+      put_repr(out, child);
+    }
+    out.push_back(node.has_fields() ? '}' : ']');
+  } else {
+    out.append(to_text(node));
+  }
+}
+
 }  // namespace
 
 std::string_view python_text(const Node& node, Arena& arena) {
   if (node.kind == NodeKind::text) return node.text;
-  if (node.kind == NodeKind::null) return "None";
-  if (node.kind == NodeKind::boolean) return node.integer != 0 ? "True" : "False";
   if (node.kind == NodeKind::integer) return arena.keep(fmt::format_int(node.integer).c_str());
-  return arena.keep(to_text(node));
+  std::string text;
+  put_repr(text, node);
+  return arena.keep(text);
 }
 
 std::vector<Function> python_functions() {

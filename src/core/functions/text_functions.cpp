@@ -58,8 +58,8 @@ const Node* camel_to_snake(std::string_view text, const Call& call) {
   std::size_t start = 0;
   for (std::size_t at = 1; at < text.size(); ++at) {
     const char before = text[at - 1];
-    const bool ends_acronym = is_upper(before) && at + 1 < text.size() && is_lower(text[at + 1]);
-    if (!is_upper(text[at]) || !(is_lower(before) || is_digit(before) || ends_acronym)) continue;
+    const bool starts_word = before != '\n' && at + 1 < text.size() && is_lower(text[at + 1]);
+    if (!is_upper(text[at]) || !(is_lower(before) || is_digit(before) || starts_word)) continue;
     unicode::put_lower(out, text.substr(start, at - start));
     out.push_back('_');
     start = at;
@@ -102,13 +102,15 @@ const Node* standardize(std::string_view text, const Call& call) {
 
 // A surname and an initial.
 const Node* cast_ibes_analyst(std::string_view text, const Call& call) {
-  const std::string_view marks = text.find_first_of(" \t") != std::string_view::npos ? " \t" : "/";
+  const bool has_gap = text.find_first_of(" \t") != std::string_view::npos;
+  const std::string_view marks = has_gap ? " \t\n\v\f\r" : "/";
   std::array<std::string_view, 2> words;
   for (std::string_view& word : words) {
     text.remove_prefix(std::min(text.find_first_not_of(marks), text.size()));
     word = text.substr(0, text.find_first_of(marks));
     text.remove_prefix(word.size());
   }
+  if (has_gap && words[0].empty()) return nullptr;
   std::string_view after_initial = words[1];
   if (!after_initial.empty()) unicode::take(after_initial);
   words[1].remove_suffix(after_initial.size());

@@ -1,5 +1,6 @@
 #include "core/functions/unicode.h"
 
+#include <fmt/core.h>
 #include <utf8proc.h>
 
 #include <array>
@@ -67,6 +68,40 @@ bool is_space(std::int32_t character) {
 bool is_alphanumeric(std::int32_t character) {
   const char group = utf8proc_category_string(character)[0];
   return group == 'L' || group == 'N';
+}
+
+// Each script has its digits in a run from 0 to 9.
+std::optional<int> digit_value(std::int32_t character) {
+  int count = 0;
+  while (utf8proc_category(character - count) == UTF8PROC_CATEGORY_ND) ++count;
+  return count > 0 ? std::optional((count - 1) % 10) : std::nullopt;
+}
+
+std::string_view take(std::string_view& text, std::size_t count) {
+  const std::string_view whole = text;
+  for (; count > 0 && !text.empty(); --count) take(text);
+  return whole.substr(0, whole.size() - text.size());
+}
+
+void put_quoted(std::string& out, std::string_view text) {
+  const auto has = [&](char byte) { return text.find(byte) != std::string_view::npos; };
+  const char quote = has('\'') && !has('"') ? '"' : '\'';
+  out.push_back(quote);
+  while (!text.empty()) {
+    const std::int32_t character = take(text);
+    const char group = utf8proc_category_string(character)[0];
+    if (character == '\t' || character == '\n' || character == '\r') {
+      out.append(character == '\t' ? "\\t" : character == '\n' ? "\\n" : "\\r");
+    } else if (character != ' ' && (group == 'C' || group == 'Z')) {
+      out.append(character <= 0xff     ? fmt::format("\\x{:02x}", character)
+                 : character <= 0xffff ? fmt::format("\\u{:04x}", character)
+                                       : fmt::format("\\U{:08x}", character));
+    } else {
+      if (character == quote || character == '\\') out.push_back('\\');
+      put(out, character);
+    }
+  }
+  out.push_back(quote);
 }
 
 std::string_view strip(std::string_view text) {

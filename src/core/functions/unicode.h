@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -15,6 +16,12 @@ void put(std::string& out, std::int32_t character);
 
 bool is_space(std::int32_t character);
 bool is_alphanumeric(std::int32_t character);
+// The value of a decimal digit of any script.
+std::optional<int> digit_value(std::int32_t character);
+// Takes at most that many characters off the text.
+std::string_view take(std::string_view& text, std::size_t count);
+// As `repr` writes it.
+void put_quoted(std::string& out, std::string_view text);
 
 // Without white space at either end.
 std::string_view strip(std::string_view text);

@@ -109,7 +109,8 @@ bool passes_leaf(const Filter& leaf, const Node& value) {
     case in:
       return is_among(value, wanted);
     case any_in:
-      for (const Node& item : Children::or_itself(value)) {
+      if (value.kind != NodeKind::list) return false;
+      for (const Node& item : Children(value)) {
         if (is_among(item, wanted)) return true;
       }
       return false;

@@ -11,7 +11,8 @@ constexpr Flaw not_in_format = "not a date in the property's `format`";
 
 bool has_directive(std::string_view format, std::string_view letters) {
   for (std::size_t at = 0; at + 1 < format.size(); ++at) {
-    if (format[at] == '%' && letters.find(format[++at]) != std::string_view::npos) return true;
+    if (format[at] != '%') continue;
+    if (letters.find(format[++at]) != std::string_view::npos) return true;
   }
   return false;
 }
@@ -34,7 +35,8 @@ Flaw check_moment_format(std::string_view format) {
   if (format.size() > most_format_bytes) return "it is longer than 100 bytes";
   for (std::size_t at = 0; at < format.size(); ++at) {
     if (format[at] != '%') continue;
-    if (++at == format.size() || known.find(format[at]) == std::string_view::npos) {
+    ++at;
+    if (at == format.size() || known.find(format[at]) == std::string_view::npos) {
       return "it has an unknown directive";
     }
   }

@@ -140,7 +140,8 @@ TEST(ManifestSteps, AreGatheredByLevel) {
                  "{source: Shop, target: Item, relation: SELLS}",
         .steps = "{vertex: Order, role: a}, {vertex: Shop, role: a}, {vertex: Item, role: a}, "
                  "{vertex: Item, role: b}, {source_role: a, target_type_field: b}"},
-       "Order Shop Item Item Order@a-HAS-Item@b Shop@a-SELLS-Item@b"},
+       "Order Shop Item Item Order@a-HAS-Item@b Shop@a-SELLS-Item@b Order-HAS-Item "
+       "Shop-SELLS-Item"},
   });
 }
 
@@ -188,8 +189,7 @@ TEST(ManifestInference, AddsTheDeclaredEdgesThatNothingExcepts) {
       {with("", "infer_edge_except: [{source: Order, target: Item}]"), "Order Item Item-C-Order"},
       {with("", "infer_edge_only: [{source: Order, target: Item, relation: A}]"),
        "Order Item Order-A-Item"},
-      {with(step, "infer_edge_only: [{source: Order, target: Item}]"),
-       "Order Item Order-B-Item Order-A-Item"},
+      {with(step, "infer_edge_only: [{source: Order, target: Item}]"), "Order Item Order-B-Item"},
   });
 }
 

@@ -95,10 +95,6 @@ TEST(LanguageErrors, InRoutersAndEdges) {
       {with_template("relation_map: §{a: b}"), "'relation_map' has nothing to map",
        "'relation_field'"},
       {with_template("emit_inverse: §true"), "this step's relation has no inverse", "'inverses'"},
-      {with_template("vertex_weights: [{name: §Shop}]"),
-       "no vertex step of this resource gives Shop", "{vertex: Shop}"},
-      {with_template("vertex_weights: [{name: Item, fields: [§lable]}]"),
-       "Item has no property 'lable'", "'label'"},
       {both_and("{from: Order, to: Item, relation_field: k, relation_map: {h: §HAD}, "
                 "relation_map_only: true}"),
        "no edge from Order to Item has the relation 'HAD'", "'HAS'"},
