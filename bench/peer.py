@@ -20,7 +20,9 @@ def install() -> None:
     if not ready.exists():
         print(f"installing {NAME} in {ENVIRONMENT}", file=sys.stderr)
         venv.create(ENVIRONMENT, clear=True, with_pip=True)
-        subprocess.run([PYTHON, "-m", "pip", "install", "-q", f"graflo=={VERSION}"], check=True)
+        # Compiling all that it depends on would take longer than the rest of the install.
+        flags = ["-q", "--no-compile"]
+        subprocess.run([PYTHON, "-m", "pip", "install", *flags, f"graflo=={VERSION}"], check=True)
         ready.touch()
 
 
