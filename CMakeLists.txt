@@ -6,6 +6,7 @@ option(REKNIT_TESTS "Build the unit tests" ON)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+add_compile_definitions(ASIO_NO_DEPRECATED)
 add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
 # GCC 12 sees an overlap in every `"text" + std::string` (GCC bug 105329).
 add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)

@@ -75,8 +75,9 @@ void ClaimSet::pack(std::string& out) {
   std::string merged;
   for (auto entry = entries_.begin(); entry != entries_.end();) {
     Claim folded = claim_at(*entry);
-    while (++entry != entries_.end() && entry->lead == entry[-1].lead &&
-           claim_at(*entry).element == folded.element) {
+    for (++entry; entry != entries_.end() && entry->lead == entry[-1].lead &&
+                  claim_at(*entry).element == folded.element;
+         ++entry) {
       const Claim later = claim_at(*entry);
       folded.flags = merge_flags(folded.flags, later.flags);
       if (spans_records_ && folded.has(claim::unique) && !folded.properties.empty()) {

@@ -84,9 +84,9 @@ std::optional<Connection> find_connection(const Connections& given, const std::s
                                           const ConnectionKind& kind) {
   const auto& entries = given.entries();
   for (const std::string& name : {proxy, std::string()}) {
-    for (auto entry = entries.rbegin(); entry != entries.rend(); ++entry) {
-      if (entry->proxy != name) continue;
-      Connection connection = completed(name, entry->config);
+    for (std::size_t index = entries.size(); index-- > 0;) {
+      if (entries[index].proxy != name) continue;
+      Connection connection = completed(name, entries[index].config);
       if (fits(connection, kind)) return connection;
       if (!name.empty()) {
         connection.refuse("has no URL of the kind that its connector needs",

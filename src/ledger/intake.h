@@ -92,7 +92,7 @@ class Intake {
   SortedReader rejections() { return rejections_.read(); }
 
   // Gives the record this outcome, unless it has one that comes first.
-  void mark(RecordId record, Outcome outcome);
+  void mark(RecordId record, Outcome given);
   // Whatever the record's owners changed, an identical record before it did that.
   void mark_as_repeat(RecordId record);
   void add_conflict(const StagedRecord& record, Rejection rejection);

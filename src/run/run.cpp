@@ -135,7 +135,7 @@ class Run {
       const std::string& name = manifest_.resources[inputs_[index].resource].name;
       std::string& version = journal_.report().resources[name].source_version;
       version = version.empty() ? versions[index]
-                                : to_hex(bytes_of(digest_of(version + versions[index])));
+                                : to_hex(bytes_of(digest_of(version.append(versions[index]))));
     }
   }
 

@@ -27,9 +27,8 @@ constexpr double longest_timeout_seconds = 86'400;
 
 template <typename Number>
 bool read_number(std::string_view text, Number& number) {
-  const char* const end = text.data() + text.size();
-  const auto [stop, error] = std::from_chars(text.data(), end, number);
-  return error == std::errc() && stop == end;
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && stop == text.end();
 }
 
 std::string decoded_part(std::string_view text) {
@@ -66,8 +65,9 @@ void read_options(std::string_view options, ServerAddress& address) {
   if (options.empty()) return;
   const std::string_view value = cut_from(options, '=');
   double seconds = 0;
-  if (options != "timeout" || !read_number(value, seconds) ||
-      !(seconds > 0 && seconds <= longest_timeout_seconds)) {
+  const bool is_usable = options == "timeout" && read_number(value, seconds) && seconds > 0 &&
+                         seconds <= longest_timeout_seconds;
+  if (!is_usable) {
     refuse("has an option that cannot be used",
            "the one option is ?timeout=SECONDS, above 0 and at most 86400");
   }

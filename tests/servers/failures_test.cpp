@@ -193,7 +193,7 @@ TEST_P(ServerTest, AClosedOrSilentPortMayPass) {
 TEST_P(ServerTest, AnotherProtocolIsFinal) {
   Listener listener;
   for (const TlsMode tls : {TlsMode::off, TlsMode::unverified}) {
-    auto answered = std::async([&] {
+    [[maybe_unused]] const auto answered = std::async([&] {
       Tcp::socket client = listener.acceptor.accept();
       asio::write(client, asio::buffer("HTTP/1.1 400 Bad Request\r\n\r\n"));
       return client;

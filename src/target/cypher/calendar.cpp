@@ -47,8 +47,8 @@ std::optional<std::string> format_time(const Time& time) {
   const chrono::sys_seconds moment{chrono::seconds(time.seconds)};
   const auto day = chrono::floor<chrono::days>(moment);
   const chrono::year_month_day date(day);
-  const std::string text = fmt::format("{:04}-{:02}-{:02}", int{date.year()},
-                                       unsigned{date.month()}, unsigned{date.day()});
+  std::string text = fmt::format("{:04}-{:02}-{:02}", int{date.year()}, unsigned{date.month()},
+                                 unsigned{date.day()});
   if (time.form == TimeForm::date) return text;
   return fmt::format("{}T{}{}", text, format_time_of_day((moment - day).count(), time.nanoseconds),
                      time.form == TimeForm::utc ? "Z" : "");
