@@ -107,6 +107,14 @@ PAGINGS = {
         [{"items": rows(1, 2, 3), "next_page_token": "b"}, {"items": rows(4, 5, 6)}],
         ("cursor", [None, "b"]),
     ),
+    "offsets that count from one": (
+        paged("offset", {"auto_detect": True}, initial_offset=1),
+        [
+            {"results": rows(1, 2, 3, 4, 5), "offset": 1, "total": 6},
+            {"results": rows(6), "offset": 6, "total": 6},
+        ],
+        ("offset", ["1", "6"]),
+    ),
     "a detected total": (
         paged("offset", {"auto_detect": True}),
         [
@@ -226,6 +234,11 @@ DOUBTS = {
         [{"r": rows(1), "all": 3}, {"r": rows(2), "all": 2}, {"r": [], "all": 2}],
     ),
     "found no cursor": (paged("cursor", {"auto_detect": True}), [{"rows": rows(1, 2), "to": "b"}]),
+    "whose 'after' may lead": (BY_CURSOR, [{"data": rows(1, 2), "paging": {"after": "b"}}]),
+    "whose 'next' may lead": (
+        paged("link", {"auto_detect": True}),
+        [{"results": rows(1, 2), "next": "?p=2"}],
+    ),
     "HTTP 206": ({"path": "/rows"}, [Reply(rows(1, 2), 206)]),
     "names a next one": (BY_CURSOR, [linked(page(None, 1, 2), "<?p=2>; rel=next")]),
 }

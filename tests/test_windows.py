@@ -244,3 +244,34 @@ def test_a_cursor_belongs_to_its_database_and_its_mapping(database, tables):
     assert tables.read("sync").outcomes == {"applied": 4}
     tables.write("copy.db", database.path.read_bytes())
     assert read_count(tables.run("sync", "--connection", "sqlite:copy.db")) == 4
+
+
+@pytest.mark.databases("sqlite")
+def test_a_sync_reads_again_what_an_upsert_or_a_file_changed_behind_its_cursor(database, tables):
+    create(database)
+    tables.map_rows("v", time_filter=CURSOR)
+    tables.read("sync")
+    database.run("""UPDATE t SET v = NULL, "at" = '2026-01-16 00:00:00' WHERE id = 1""")
+    insert(database, {5: "2026-01-17 00:00:00"})
+    tables.read("upsert")
+    assert read_count(tables.read("upsert")) == 1
+    tables.read("sync")
+    assert tables.dump() == tables.fresh()
+
+    tables.write("other.jsonl", '{"id": 9}\n')
+    tables.run("load", "--input", "rows=other.jsonl")
+    tables.read("load")
+    assert tables.dump() == tables.fresh()
+
+
+@pytest.mark.databases("sqlite")
+def test_a_reject_stays_listed_while_the_cursor_passes_over_its_row(database, tables):
+    create(database)
+    database.run("UPDATE t SET v = 'bad' WHERE id = 1")
+    tables.map_rows({"name": "v", "type": "INT"}, time_filter=CURSOR)
+    tables.read("sync", code=3)
+    tables.read("sync")
+    assert [reject["field"] for reject in tables.rejects()] == ["v"]
+    database.run("""UPDATE t SET v = 1, "at" = '2026-01-16 00:00:00' WHERE id = 1""")
+    tables.read("sync")
+    assert tables.rejects() == []

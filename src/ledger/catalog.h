@@ -23,7 +23,9 @@ inline constexpr std::string_view edge_id_resource_name = "\xff edge ids";
 // Where the last read of a connector ended, in its source's own words.
 struct SourcePosition {
   std::string connector;  // Its hash.
-  std::string position;
+  // A sync must read again what an upsert only patched in.
+  std::string replaced;
+  std::string patched;
 
   bool operator==(const SourcePosition&) const = default;
 };

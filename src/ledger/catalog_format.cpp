@@ -33,7 +33,7 @@ void fields(auto& archive, Schema& schema) {
 }
 
 void fields(auto& archive, SourcePosition& position) {
-  archive(position.connector, position.position);
+  archive(position.connector, position.replaced, position.patched);
 }
 
 void fields(auto& archive, ResourceEntry& entry) {

@@ -22,22 +22,26 @@ std::string shortfall_of(const Input& input) {
 
 }  // namespace
 
-void hand_back_positions(std::vector<Input>& inputs, const Binding& binding) {
+void hand_back_positions(std::vector<Input>& inputs, const Binding& binding, Mode mode) {
   for (Input& input : inputs) {
     const ResourceEntry& entry = binding.catalog[id_of(input, binding)];
     // With no owners, the ledger holds nothing of what was read up to there.
     if (input.connector == nullptr || entry.owners == 0) continue;
-    for (const auto& [hash, position] : entry.positions) {
-      if (hash == input.connector->hash) input.source->resume_from(position);
+    for (const SourcePosition& known : entry.positions) {
+      const std::string& position = mode == Mode::upsert ? known.patched : known.replaced;
+      if (known.connector == input.connector->hash && !position.empty())
+        input.source->resume_from(position);
     }
   }
 }
 
-void take_positions(const std::vector<Input>& inputs, Binding& binding) {
+void take_positions(const std::vector<Input>& inputs, Binding& binding, Mode mode) {
   for (const Input& input : inputs) {
-    std::string position = input.source->position();
-    if (input.connector == nullptr || position.empty()) continue;
     std::vector<SourcePosition>& known = binding.catalog[id_of(input, binding)].positions;
+    // A file in a connector's place changes owners behind its position.
+    if (input.connector == nullptr) known.clear();
+    const std::string position = input.source->position();
+    if (input.connector == nullptr || position.empty()) continue;
     // A patch has a position of its own, and leaves that of the manifest's connector alone.
     std::erase_if(known, [&](const SourcePosition& entry) {
       return std::none_of(inputs.begin(), inputs.end(), [&](const Input& other) {
@@ -49,7 +53,8 @@ void take_positions(const std::vector<Input>& inputs, Binding& binding) {
       return candidate.connector == input.connector->hash;
     });
     if (entry == known.end()) entry = known.insert(entry, {input.connector->hash});
-    entry->position = std::move(position);
+    entry->patched = position;
+    if (mode != Mode::upsert) entry->replaced = position;
   }
 }
 

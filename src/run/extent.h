@@ -10,9 +10,9 @@
 namespace reknit {
 
 // Tells each source where the last run ended.
-void hand_back_positions(std::vector<Input>& inputs, const Binding& binding);
+void hand_back_positions(std::vector<Input>& inputs, const Binding& binding, Mode mode);
 // Puts where they ended this time in the catalog, to be committed with the epoch.
-void take_positions(const std::vector<Input>& inputs, Binding& binding);
+void take_positions(const std::vector<Input>& inputs, Binding& binding, Mode mode);
 
 // Why the inputs are not all of the resource's records; empty if they are.
 std::string shortfall_of(const std::vector<Input>& inputs, std::size_t resource);

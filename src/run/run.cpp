@@ -35,14 +35,14 @@ class Run {
     writer.catch_up();
 
     Binding binding = writer.bind();
-    if (!run_.full && !run_.rebuild) hand_back_positions(inputs_, binding);
+    if (!run_.full && !run_.rebuild) hand_back_positions(inputs_, binding, run_.mode);
     refuse_short_reads(inputs_, manifest_, run_);
     Intake intake(writer.staging().scratch(),
                   planned == nullptr ? Intake::Keeps::files_to_save : Intake::Keeps::lines);
     journal_.begin("read");
     read_or_resume(writer, binding, intake);
     refuse_short_reads(inputs_, manifest_, run_);
-    take_positions(inputs_, binding);
+    take_positions(inputs_, binding, run_.mode);
 
     journal_.begin("compare");
     const EpochPlan plan = plan_for(binding, intake);

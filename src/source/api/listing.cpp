@@ -67,6 +67,8 @@ std::unique_ptr<Page> Listing::next() {
     doubt_ = "got part of the records (HTTP 206), and no link to the rest";
   } else if (!reply.next_link.empty() && !page->records().empty() && !total_) {
     doubt_ = "ended at a page whose Link header names a next one";
+  } else if (const std::string field = unheeded_sign_of_more(*page); !field.empty()) {
+    doubt_ = fmt::format("ended at its first page, whose '{}' may lead to a next one", field);
   }
   return page;
 }
@@ -115,7 +117,9 @@ bool Listing::has_more(const Page& page, const HttpReply& reply) {
     const auto total = page.number(paths_.total_count, "total_count_path");
     if (!offset) page.fail_without(paths_.offset, "offset_path");
     if (!total) page.fail_without(paths_.total_count, "total_count_path");
-    return *offset + page.records().size() < *total;
+    // Where offsets start at 1, so may the server's.
+    const bool may_count_from_one = request_.first_number == 1 && !page.records().empty();
+    return *offset + page.records().size() < *total + (may_count_from_one ? 1 : 0);
   }
   if (!paths_.cursor.empty()) return has_value(page, paths_.cursor, "cursor_path");
   if (request_.strategy == Strategy::link) return !link_of(page, reply).empty();
@@ -128,6 +132,16 @@ bool Listing::has_more(const Page& page, const HttpReply& reply) {
   }
   // Some servers answer 404 past the last page.
   return request_.strategy == Strategy::offset || !total_ || skipped() + records_ < *total_;
+}
+
+// A path that leads nowhere looks just like a last page.
+std::string Listing::unheeded_sign_of_more(const Page& page) const {
+  const bool is_told_the_end = !paths_.has_more.empty() || total_;
+  if (page_number_ > 1 || is_told_the_end || !was_promised_) return {};
+  for (const std::string& path : {paths_.cursor, paths_.next_offset, paths_.next_link}) {
+    if (!path.empty() && find_path(page.root(), path) != nullptr) return {};
+  }
+  return page.field_that_points_on();
 }
 
 // A misspelled path would make the first page the last.
@@ -168,7 +182,8 @@ void Listing::advance(const Page& page, const HttpReply& reply) {
 
 // The records before the first that is asked for.
 std::uint64_t Listing::skipped() const {
-  if (request_.strategy != Strategy::page) return request_.first_number;
+  if (request_.strategy != Strategy::page)
+    return request_.first_number > 1 ? request_.first_number : 0;
   return (std::max<std::uint64_t>(request_.first_number, 1) - 1) * request_.page_size;
 }
 

@@ -35,6 +35,7 @@ class Listing {
   std::string link_of(const Page& page, const HttpReply& reply) const;
   void advance(const Page& page, const HttpReply& reply);
   std::uint64_t skipped() const;
+  std::string unheeded_sign_of_more(const Page& page) const;
 
   const PageRequest& request_;
   HttpClient& client_;

@@ -205,6 +205,18 @@ std::string Page::guess_for(const std::string& path) const {
   return did_you_mean(step, names);
 }
 
+std::string Page::field_that_points_on() const {
+  for (const Node* node = root_; node != root_->next(); ++node) {
+    if (!records_.empty() && node == records_.front()) node = records_.back()->next();
+    if (node == root_->next()) break;
+    const std::string name = to_lower_ascii(node->name);
+    const bool is_named_so =
+        name.starts_with("next") || name.ends_with("cursor") || name == "after";
+    if (is_named_so && says_something(*node)) return std::string(node->name);
+  }
+  return {};
+}
+
 void Page::fail_without(const std::string& path, std::string_view key) const {
   const std::string guess = guess_for(path);
   throw ApiFailure{fmt::format("the reply has no '{}', which is the `{}`", path, key),

@@ -42,6 +42,8 @@ class Page {
   std::string text(const std::string& path, std::string_view key) const;
   // A hint, if the path is absent and a slip away from one that is there.
   std::string guess_for(const std::string& path) const;
+  // The name of a field beside the records that looks like a cursor or a link, and has a value.
+  std::string field_that_points_on() const;
   [[noreturn]] void fail_without(const std::string& path, std::string_view key) const;
 
   // For each of its records.

@@ -105,7 +105,9 @@ class TableSource final : public Source {
     }
     digest_ = digest_of(rows->bytes, hash_of(bytes_of(digest_)));
     const std::uint64_t rows_before = std::exchange(rows_, rows_ + rows->count);
-    return std::make_unique<TableBlock>(plan_, std::move(rows), rows_before);
+    auto block = std::make_unique<TableBlock>(plan_, std::move(rows), rows_before);
+    block->log.continues = !window_.is_open();
+    return block;
   }
 
   std::uint64_t size_bytes() const override { return 0; }

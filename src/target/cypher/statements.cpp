@@ -11,7 +11,8 @@ namespace reknit::cypher {
 namespace {
 
 // FalkorDB's degree functions would be shorter, but a call can take as long as the graph is large.
-constexpr std::string_view any_edge = "(n)-[e]-()";
+// Unless it is optional, Neo4j may plan it as a scan of all edges for each row.
+constexpr std::string_view any_edge = "OPTIONAL MATCH (n)-[e]-()";
 constexpr std::string_view is_at_start = "coalesce(c.position, '') = $from";
 // An aggregate must stand alone in its WITH, or there is no row when nothing matched.
 constexpr std::string_view reached_every_row =
@@ -131,7 +132,7 @@ Statement Statements::find(VertexTypeId type, std::span<const std::string> keys)
 Statement Statements::count_edges(VertexTypeId type, Rows rows) const {
   const auto out = dialect_.new_parameters();
   const std::string match = match_vertices(schema_[type], rows, *out);
-  return {fmt::format("{} WITH n MATCH {} RETURN count(e)", match, any_edge), out->finish()};
+  return {fmt::format("{} WITH n {} RETURN count(e)", match, any_edge), out->finish()};
 }
 
 Statement Statements::move_checkpoint(const Move& move) const {
@@ -148,10 +149,11 @@ Statement Statements::write(const Batch& batch, Rows rows, const std::optional<M
 Statement Statements::trim_edges(VertexTypeId type, Rows rows, std::size_t limit,
                                  const std::optional<Move>& move) const {
   const auto out = dialect_.new_parameters();
-  return checked(fmt::format("{} WITH n MATCH {} WITH DISTINCT e LIMIT {} DELETE e "
-                             "WITH count(*) AS counted WITH counted, true AS is_complete",
-                             match_vertices(schema_[type], rows, *out), any_edge, limit),
-                 move, *out);
+  return checked(
+      fmt::format("{} WITH n {} WITH e WHERE e IS NOT NULL WITH DISTINCT e LIMIT {} DELETE e "
+                  "WITH count(*) AS counted WITH counted, true AS is_complete",
+                  match_vertices(schema_[type], rows, *out), any_edge, limit),
+      move, *out);
 }
 
 std::string Statements::match_vertices(const VertexType& type, Rows rows, Parameters& out) const {
@@ -260,7 +262,7 @@ std::string Statements::clauses(const Batch& batch, Rows rows, Parameters& out) 
     case Operation::release_vertices: {
       const VertexType& type = schema_[batch.vertex_type()];
       return fmt::format(
-          "{} WITH n OPTIONAL MATCH {} WITH n, count(e) AS edges "
+          "{} WITH n {} WITH n, count(e) AS edges "
           "WITH n, edges = 0 AND size(labels(n)) = 1 AND size(keys(n)) = {} AS is_bare {}{}",
           match_vertices(type, rows, out), any_edge, type.key.size(),
           only_if("is_bare", "DELETE n"), none_need_exist);
