@@ -7,9 +7,14 @@ set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 add_compile_definitions(ASIO_NO_DEPRECATED)
-add_compile_options(-Wall -Wextra -Wshadow -Werror -Wno-missing-field-initializers)
-# GCC 12 sees an overlap in every `"text" + std::string` (GCC bug 105329).
-add_compile_options($<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
+add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
+# Elsewhere, another compiler's new warning should not stop the build.
+if("$ENV{CI}")
+  add_compile_options(-Werror)
+endif()
+# GCC 12 sees an overlap in every `"text" + std::string` (GCC bug 105329), and doubts the strings
+# in aggregates.
+add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitialized>")
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)

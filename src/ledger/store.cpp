@@ -8,8 +8,10 @@
 
 #include <chrono>
 #include <filesystem>
+#include <future>
 #include <thread>
 
+#include "core/bytes.h"
 #include "core/parallel.h"
 #include "reknit/error.h"
 
@@ -77,10 +79,32 @@ rocksdb::Options make_options(std::size_t memory_limit_bytes) {
 }  // namespace
 
 struct Cursor::State {
+  static constexpr std::size_t steps_before_reading_ahead = 2000;
+  static constexpr std::size_t read_ahead_bytes = std::size_t{256} << 10;
+
   Table table{};
   std::string limit;
   rocksdb::Slice limit_slice;
   std::unique_ptr<rocksdb::Iterator> iterator;
+
+  // A long walk is read in batches, each by another thread while the one before is in use.
+  std::size_t steps = 0;  // Since the last seek.
+  std::string batch;
+  ByteReader rest{{}};
+  std::future<std::string> next_batch;
+
+  bool reads_ahead() const { return steps > steps_before_reading_ahead; }
+  void read_ahead() {
+    next_batch = std::async(std::launch::async, [this] {
+      std::string rows;
+      for (; iterator->Valid() && rows.size() < read_ahead_bytes; iterator->Next()) {
+        put_sized(rows, iterator->key().ToStringView().substr(1));
+        put_sized(rows, iterator->value().ToStringView());
+      }
+      check(iterator->status());
+      return rows;
+    });
+  }
 };
 
 Cursor::Cursor(std::unique_ptr<State> state) : state_(std::move(state)) {}
@@ -94,26 +118,36 @@ void Cursor::seek(std::string_view key) {
     next();
   }
   has_started_ = true;
+  state_->next_batch = {};  // That waits for it.
+  state_->steps = 0;
   state_->iterator->Seek(stored_key(state_->table, key));
   settle();
 }
 
 void Cursor::next() {
-  state_->iterator->Next();
-  settle();
+  State& state = *state_;
+  if (!state.reads_ahead()) {
+    state.iterator->Next();
+    ++state.steps;
+    if (!state.reads_ahead()) return settle();
+    state.rest = ByteReader({});
+    state.read_ahead();
+  }
+  if (state.rest.done()) {
+    state.rest = ByteReader(state.batch = state.next_batch.get());
+    is_valid_ = !state.batch.empty();
+    if (!is_valid_) return;
+    state.read_ahead();
+  }
+  key_ = state.rest.sized();
+  value_ = state.rest.sized();
 }
 
 void Cursor::settle() {
   is_valid_ = state_->iterator->Valid();
-  if (is_valid_) {
-    key_ = state_->iterator->key().ToStringView().substr(1);
-  } else {
-    check(state_->iterator->status());
-  }
-}
-
-std::string_view Cursor::value() const {
-  return state_->iterator->value().ToStringView();
+  if (!is_valid_) return check(state_->iterator->status());
+  key_ = state_->iterator->key().ToStringView().substr(1);
+  value_ = state_->iterator->value().ToStringView();
 }
 
 Writes::Writes(Scratch& scratch) : scratch_(scratch) {

@@ -45,7 +45,7 @@ class Cursor {
   void next();
   bool valid() const { return is_valid_; }
   std::string_view key() const { return key_; }
-  std::string_view value() const;
+  std::string_view value() const { return value_; }
 
   bool has_prefix(std::string_view prefix) const { return is_valid_ && key_.starts_with(prefix); }
   bool find(std::string_view key) {
@@ -64,6 +64,7 @@ class Cursor {
   bool has_started_ = false;
   bool is_valid_ = false;
   std::string_view key_;
+  std::string_view value_;
 };
 
 // Changes to commit together, in any order and of any size. The last for a key wins.

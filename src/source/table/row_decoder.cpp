@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
 #include "core/hash.h"
@@ -27,7 +28,9 @@ bool read_number(std::string_view text, Number& number) {
 void set_number(Node& node, ColumnType type) {
   const std::string_view text = node.text;
   const bool is_whole =
-      type != ColumnType::real && text.find_first_not_of("-0123456789") == std::string_view::npos;
+      type != ColumnType::real && std::all_of(text.begin(), text.end(), [](char letter) {
+        return letter == '-' || (letter >= '0' && letter <= '9');
+      });
   if (is_whole && read_number(text, node.integer)) {
     node.kind = NodeKind::integer;
     node.text = {};
