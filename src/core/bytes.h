@@ -1,5 +1,9 @@
 #pragma once
 
+#include <endian.h>
+
+#include <array>
+#include <bit>
 #include <cstdint>
 #include <string>
 #include <string_view>
@@ -18,7 +22,8 @@ inline void put_signed(std::string& out, std::int64_t number) {
 
 // Big-endian, so that the bytes sort as the numbers do.
 inline void put_fixed(std::string& out, std::uint64_t number, int width) {
-  while (width-- > 0) out.push_back(static_cast<char>(number >> (8 * width)));
+  const auto bytes = std::bit_cast<std::array<char, sizeof number>>(htobe64(number));
+  out.append(bytes.data() + bytes.size() - width, static_cast<std::size_t>(width));
 }
 
 inline void put_sized(std::string& out, std::string_view bytes) {

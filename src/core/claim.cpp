@@ -1,10 +1,6 @@
 #include "core/claim.h"
 
-#include <endian.h>
-
 #include <algorithm>
-#include <array>
-#include <bit>
 
 #include "core/properties.h"
 
@@ -12,9 +8,11 @@ namespace reknit {
 namespace {
 
 std::uint64_t lead_of(std::string_view element) {
-  std::array<char, sizeof(std::uint64_t)> bytes{};
-  element.copy(bytes.data(), bytes.size());
-  return be64toh(std::bit_cast<std::uint64_t>(bytes));
+  std::uint64_t lead = 0;
+  for (std::size_t at = 0; at < sizeof lead; ++at) {
+    lead = lead << 8 | (at < element.size() ? static_cast<std::uint8_t>(element[at]) : 0);
+  }
+  return lead;
 }
 
 }  // namespace

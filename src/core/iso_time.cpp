@@ -2,18 +2,21 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace reknit {
 namespace {
 
 namespace chrono = std::chrono;
 
-bool take(std::string_view& text, std::string_view any_of) {
-  if (text.empty() || any_of.find(text.front()) == std::string_view::npos) return false;
+inline bool take(std::string_view& text, std::string_view any_of) {
+  if (text.empty() || std::find(any_of.begin(), any_of.end(), text.front()) == any_of.end())
+    return false;
   text.remove_prefix(1);
   return true;
 }
 
-bool take_number(std::string_view& text, std::size_t digits, int most, int& number) {
+inline bool take_number(std::string_view& text, std::size_t digits, int most, int& number) {
   number = 0;
   for (std::size_t at = 0; at < digits; ++at) {
     if (at == text.size() || text[at] < '0' || text[at] > '9') return false;

@@ -93,7 +93,8 @@ class OwnerMerge {
     bool is_scattered = false;
     for (; records_.has_prefix(group_.id); records_.next()) {
       const StagedRecord record = StagedRecord::at(records_);
-      const bool replaces = intake_.replaces_earlier(record.id);
+      const bool is_first = group_.records.empty() && record.part == StagedRecord::Part::content;
+      const bool replaces = !is_first && intake_.replaces_earlier(record.id);
       // In a log, what stands before an invalid record is the owner's last good content.
       if (record.part == StagedRecord::Part::fault && !replaces) group_.has_fault = true;
       if (record.part != StagedRecord::Part::content) continue;

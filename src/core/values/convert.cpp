@@ -150,10 +150,21 @@ Conversion as_boolean(const Node& node, std::string& out) {
   return converted;
 }
 
+bool is_whole_second(std::string_view iso) {
+  if (iso.ends_with('Z')) iso.remove_suffix(1);
+  return iso.size() == std::size("2026-01-08T06:00:00") - 1 && iso[10] == 'T' && iso[13] == ':' &&
+         iso[16] == ':' && !iso.starts_with("0000");
+}
+
 Conversion as_time(const Node& node, const Property& property, std::string& out) {
   const std::string_view format = property.rules ? property.rules->date_format : std::string_view();
   if (node.kind != NodeKind::text && format.empty()) {
     return invalid("a date must be text, since a number does not tell its unit or its start");
+  }
+  // A database's time to the second has been checked, and is spelled as it is stored.
+  if (node.form == NodeForm::time && format.empty() && is_whole_second(node.text)) {
+    put_time(out, node.text);
+    return converted;
   }
   Moment moment;
   Flaw flaw = format.empty()                ? read_moment(node.text, moment)

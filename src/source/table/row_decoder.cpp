@@ -66,7 +66,8 @@ class FieldTaker final : public RecordSink {
 void RowDecoder::decode(const std::vector<Cell>& cells, bool is_known_utf8, std::uint64_t line,
                         RecordSink& sink) {
   used_texts_ = used_parsers_ = 0;
-  nodes_.assign(1, {});
+  nodes_.clear();
+  nodes_.emplace_back();
   std::size_t bytes = 0;
   for (std::size_t at = 0; at < columns_.size(); ++at) {
     const Column& column = columns_[at];
@@ -117,7 +118,9 @@ std::string_view RowDecoder::add_cell(const Column& column, const Cell& cell, bo
 }
 
 void RowDecoder::add_text(std::string_view text, ColumnType type) {
-  Node& node = nodes_.emplace_back(Node{.kind = NodeKind::text, .text = text});
+  Node& node = nodes_.emplace_back();
+  node.kind = NodeKind::text;
+  node.text = text;
   switch (type) {
     case ColumnType::boolean:
       if (text != "t" && text != "f") return;
@@ -144,7 +147,8 @@ void RowDecoder::set_time(Node& node, ColumnType type) {
   node.form = NodeForm::time;
   if (type == ColumnType::instant && text.ends_with("+00")) text.remove_suffix(3);
   if (text.size() < second_size ||
-      text.find_first_not_of(".0123456789", second_size) != text.npos ||
+      (text.size() > second_size &&
+       text.find_first_not_of(".0123456789", second_size) != text.npos) ||
       text[second_size - 3] != ':') {
     return;
   }

@@ -76,7 +76,9 @@ bool CopyRows::next(std::vector<Cell>& cells) {
       at += std::strcspn(at, "\t\n");
       cells.push_back(unescape_in_place(begin, at));
     } else {
-      cells.push_back({Cell::Kind::text, {begin, at}});
+      Cell& cell = cells.emplace_back();
+      cell.kind = Cell::Kind::text;
+      cell.text = {begin, at};
     }
   } while (*at++ == '\t');
   read_bytes_ = std::min(bytes.size(), static_cast<std::size_t>(at - bytes.data()));
