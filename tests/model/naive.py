@@ -128,10 +128,16 @@ class Model:
         stored = self.claims[resource.name]
         is_upsert = rank[0] > 0
         for owner, claims in fresh.items():
+            if resource.has_owners:
+                # An owner has one `order_by` value, which an upsert patches like any other.
+                for claim in stored.get(owner, []):
+                    claim.rank = (*claim.rank[:2], claims[0].rank[2], *claim.rank[3:])
             stored[owner] = stored.get(owner, []) + claims if is_upsert else claims
         if prunes and len(readable) == len(records):
             for owner in stored.keys() - seen:
-                del stored[owner]
+                # With no `sync` block, the invalid record may have been about to move this edge.
+                if resource.has_owners or held.isdisjoint(owner[1:3]):
+                    del stored[owner]
         return accepted
 
     def delete(self, vertex):
