@@ -6,6 +6,9 @@ option(REKNIT_TESTS "Build the unit tests" ON)
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
+# The same objects go into the program and into shared libraries, at the program's speed.
+set(CMAKE_POSITION_INDEPENDENT_CODE ON)
+add_compile_options(-fno-semantic-interposition)
 add_compile_definitions(ASIO_NO_DEPRECATED)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # Elsewhere, another compiler's new warning should not stop the build.
