@@ -52,11 +52,11 @@ reknit_folder(export reknit_core PkgConfig::re2)
 reknit_folder(infer reknit_source PkgConfig::re2)
 reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit_target reknit_export
               reknit_infer)
+reknit_folder(cli reknit_run CLI11::CLI11)
+target_compile_definitions(reknit_cli PRIVATE REKNIT_VERSION="${PROJECT_VERSION}")
 
-file(GLOB cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-add_executable(reknit ${cli_sources})
-target_compile_definitions(reknit PRIVATE REKNIT_VERSION="${PROJECT_VERSION}")
-target_link_libraries(reknit PRIVATE reknit_run CLI11::CLI11)
+add_executable(reknit src/main.cpp)
+target_link_libraries(reknit PRIVATE reknit_cli)
 # Started under this name, the program is `reknit ingest`.
 add_custom_command(TARGET reknit POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink reknit $<TARGET_FILE_DIR:reknit>/ingest)

@@ -1,5 +1,8 @@
+#include "cli/command_line.h"
+
 #include <fmt/core.h>
 
+#include <cstdio>
 #include <filesystem>
 #include <fstream>
 
@@ -298,8 +301,12 @@ Exit run(int argc, char** argv) {
 }
 
 }  // namespace
-}  // namespace reknit::cli
 
-int main(int argc, char** argv) {
-  return static_cast<int>(reknit::cli::run(argc, argv));
+int run_command_line(int argc, char** argv) {
+  const Exit exit = run(argc, argv);
+  // A host process may go on to write through buffers of its own.
+  std::fflush(stdout);
+  return static_cast<int>(exit);
 }
+
+}  // namespace reknit::cli
