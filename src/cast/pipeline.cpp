@@ -134,6 +134,7 @@ class Compiler {
                           .is_unowned = !owns_its_claims && !owned_types_.contains(step.type)};
     const VertexType& type = schema_[program.type];
     program.is_optional = step.identity_optional;
+    program.is_foreign_key = step.is_foreign_key;
     program.property_count = static_cast<std::uint32_t>(type.properties.size());
     program.fields.resize(type.properties.size());
     program.filter = step.filter;
@@ -220,8 +221,11 @@ class Compiler {
       }
     }
     for (const EdgeProgram& edge : pipeline_.root.edges) {
-      if (const auto id = schema_[edge.type].find_declared(field)) {
-        return {Field(field), schema_[edge.type].property(*id)};
+      for (const auto* feeds : {&edge.key_feeds, &edge.feeds}) {
+        for (const EdgeFeed& feed : *feeds) {
+          if (feed.field.name() == field)
+            return {Field(field), schema_[edge.type].property(feed.property)};
+        }
       }
     }
     return {Field(field), Property{.name = field}};
@@ -263,6 +267,9 @@ EdgeProgram compile(const EdgeStep& step, EdgeTypeId id, const Schema& schema) {
                     name == step.owner_field};
   };
   const auto feed_for = [&](PropertyId property) {
+    for (const auto& [name, field] : step.from) {
+      if (name == type.property(property).manifest_name()) return EdgeFeed{property, Field(field)};
+    }
     EdgeFeed feed = feed_named(type.property(property).manifest_name());
     feed.property = property;
     for (const VertexWeight& weight : step.weights) {

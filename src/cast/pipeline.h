@@ -56,6 +56,7 @@ struct VertexProgram {
   bool insists_on_key = false;
   bool is_unowned = false;   // A sync may not set its properties.
   bool is_optional = false;  // With no key it is skipped, even if the record has nothing else.
+  bool is_foreign_key = false;
 
   std::uint32_t property_count = 0;
   std::vector<Field> fields;  // For each property, the one to name in messages.

@@ -110,6 +110,7 @@ bool Caster::put_vertex_key(const FoundVertex& vertex) {
   const std::size_t most_bytes = std::min(limits::key_bytes, limits_.key_bytes);
   if (missing == 0 && out.size() - vertex.offset - element_prefix_size <= most_bytes) return true;
 
+  if (missing > 0 && program.is_foreign_key) return false;
   if (missing == 0) {
     reject(vertex.location, field_of(program, type.key[0]).name(),
            fmt::format("the key of {} is longer than the limit of {} bytes", type.manifest_name(),

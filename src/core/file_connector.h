@@ -15,7 +15,8 @@ struct FileOptions {
   std::string encoding = "UTF-8";
   std::vector<std::string> null_values;
   std::optional<char> decimal;
-  std::string records_path;  // JSON: the dotted path of the array of records.
+  std::string records_path;         // JSON: the dotted path of the array of records.
+  bool fields_in_any_case = false;  // JSON: top-level fields match as a table's columns do.
 
   std::optional<char> delimiter;
   char quote = '"';

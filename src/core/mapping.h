@@ -32,6 +32,7 @@ struct VertexStep {
   // identity is exactly the fields of `sync.key`. At most one step of a resource does.
   bool is_own = false;
   bool identity_optional = false;
+  bool is_foreign_key = false;  // As in SQL, a null in any part of it refers to nothing.
   // A router is a step for each of its types, which runs if this field has one of these values.
   std::string type_field;
   std::vector<std::string> type_values;
@@ -94,6 +95,7 @@ struct EdgeStep {
   std::vector<VertexWeight> weights;
   // It is inferred only in records in which no written step has joined its two types.
   bool is_fallback = false;
+  NamePairs from;  // A property, and the one field that gives it.
 };
 
 // The steps that run on one object of a record: descends, transforms, vertices and then edges.

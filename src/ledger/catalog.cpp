@@ -94,6 +94,19 @@ std::ptrdiff_t count_replaced(const Schema& schema) {
          std::count_if(schema.edges.begin(), schema.edges.end(), is_replaced);
 }
 
+std::set<std::string> types_in_use(const Schema& schema,
+                                   const std::vector<std::string>& provisional) {
+  std::set<std::string> types;
+  for (const VertexType& type : schema.vertices) {
+    if (type.status == TypeStatus::current) types.insert(type.name);
+  }
+  for (const EdgeType& type : schema.edges) {
+    if (type.status == TypeStatus::current) types.insert(schema.describe(type));
+  }
+  for (const std::string& type : provisional) types.erase(type);
+  return types;
+}
+
 // The manifest's edge types, and those that records have named under an open one.
 std::vector<EdgeType> wanted_edges(const Schema& wanted, const Schema& known) {
   std::vector<EdgeType> edges = wanted.edges;
@@ -123,12 +136,16 @@ std::optional<ResourceId> Catalog::find_resource(std::string_view name) const {
   return std::nullopt;
 }
 
-bool Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
+bool Catalog::follow_schema(const Schema& wanted, bool rebuilds,
+                            const std::vector<std::string>& provisional) {
   const Schema before = schema;
+  const std::set<std::string> used = types_in_use(before, provisional_types);
+  provisional_types = provisional;
+  std::erase_if(provisional_types, [&](const std::string& type) { return used.contains(type); });
   const bool is_empty = std::all_of(resources.begin(), resources.end(),
                                     [](const ResourceEntry& entry) { return entry.owners == 0; });
-  const auto may_replace = [&](const ElementType& type, std::uint64_t in_graph) {
-    return rebuilds || (in_graph == 0 && (is_empty || type.status == TypeStatus::dropped));
+  const auto may_replace = [&](const std::string& type, std::uint64_t in_graph) {
+    return rebuilds || (in_graph == 0 && (is_empty || !used.contains(type)));
   };
   std::for_each(schema.vertices.begin(), schema.vertices.end(), drop);
   std::for_each(schema.edges.begin(), schema.edges.end(), drop);
@@ -139,7 +156,7 @@ bool Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
       follow(schema.vertices[index_of(*id)], type);
       continue;
     }
-    if (id && !may_replace(before[*id], vertex_totals[index_of(*id)].in_graph)) {
+    if (id && !may_replace(type.name, vertex_totals[index_of(*id)].in_graph)) {
       refuse_without_rebuild("the identity of " + type.name);
     }
     if (id) schema.vertices[index_of(*id)].status = TypeStatus::replaced;
@@ -160,7 +177,7 @@ bool Catalog::follow_schema(const Schema& wanted, bool rebuilds) {
       follow(schema.edges[index_of(*id)], type);
       continue;
     }
-    if (id && !may_replace(before[*id], edge_totals[index_of(*id)])) {
+    if (id && !may_replace(wanted.describe(type), edge_totals[index_of(*id)])) {
       refuse_without_rebuild("the identity of " + wanted.describe(type));
     }
     if (id) schema.edges[index_of(*id)].status = TypeStatus::replaced;

@@ -8,6 +8,7 @@
 
 #include "core/chunk.h"
 #include "core/schema.h"
+#include "core/table_facts.h"
 #include "reknit/report.h"
 
 namespace reknit {
@@ -59,6 +60,9 @@ struct Catalog {
   std::vector<ResourceEntry> resources;
   std::vector<VertexTotals> vertex_totals;
   std::vector<std::uint64_t> edge_totals;
+  std::vector<TableChoice> table_choices;
+  // Types that no record has used, since an RGMapping had not settled their identity.
+  std::vector<std::string> provisional_types;
 
   // Where the target stood when its last epoch was done, and where it will when the outbox is.
   Checkpoint delivered;
@@ -69,9 +73,10 @@ struct Catalog {
   const ResourceEntry& operator[](ResourceId id) const { return resources[index_of(id)]; }
   std::optional<ResourceId> find_resource(std::string_view name) const;
 
-  // Takes in the manifest's types, keeping all ids. A changed identity needs `rebuilds`. Returns
-  // whether any type was replaced.
-  bool follow_schema(const Schema& wanted, bool rebuilds);
+  // Takes in the manifest's types, keeping all ids. A changed identity needs `rebuilds`, unless
+  // it was provisional. Returns whether any type was replaced.
+  bool follow_schema(const Schema& wanted, bool rebuilds,
+                     const std::vector<std::string>& provisional = {});
   // Takes in the edge types that a read has added to a copy of this schema.
   void add_edge_types(const Schema& grown);
   enum class Renewal : std::uint8_t { never, if_needed, always };
@@ -84,5 +89,6 @@ struct Catalog {
 };
 
 std::string pack_schema(const Schema& schema);
+std::string pack_choices(const std::vector<TableChoice>& choices);
 
 }  // namespace reknit

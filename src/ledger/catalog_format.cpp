@@ -53,10 +53,27 @@ void fields(auto& archive, ChangeCounts& counts) {
   archive(counts.created, counts.updated, counts.deleted);
 }
 
+void fields(auto& archive, std::pair<std::string, PropertyType>& column) {
+  archive(column.first, column.second);
+}
+
+void fields(auto& archive, TableFacts& facts) {
+  archive(facts.primary_key, facts.column_types, facts.spelling);
+}
+
+void fields(auto& archive, TableName& table) {
+  archive(table.schema, table.name);
+}
+
+void fields(auto& archive, TableChoice& choice) {
+  archive(choice.resource, choice.is_met, choice.has_all_columns, choice.facts);
+}
+
 void fields(auto& archive, Catalog& catalog) {
   archive(catalog.ledger_id, catalog.epoch, catalog.schema, catalog.resources,
           catalog.vertex_totals, catalog.edge_totals, catalog.delivered, catalog.promised,
           catalog.promised_counts.vertices, catalog.promised_counts.edges);
+  archive(catalog.table_choices, catalog.provisional_types);
 }
 
 std::string Catalog::pack() const {
@@ -69,6 +86,10 @@ Catalog Catalog::unpack(std::string_view bytes) {
 
 std::string pack_schema(const Schema& schema) {
   return pack(schema);
+}
+
+std::string pack_choices(const std::vector<TableChoice>& choices) {
+  return pack(choices);
 }
 
 }  // namespace reknit

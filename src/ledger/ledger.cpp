@@ -78,7 +78,8 @@ void Ledger::commit(Epoch& epoch, unsigned threads) {
   const std::uint64_t rows = epoch.outbox.flush();
   const bool reaches_target = rows > 0 || epoch.target_checkpoint ||
                               pack_schema(next.schema) != pack_schema(catalog_.schema);
-  bool changes = reaches_target || epoch.changes_owners || next.resources != catalog_.resources;
+  bool changes = reaches_target || epoch.changes_owners || next.resources != catalog_.resources ||
+                 pack_choices(next.table_choices) != pack_choices(catalog_.table_choices);
   for (const Table table : {Table::reject, Table::missing, Table::hidden, Table::foreign,
                             Table::unapplied, Table::lookup}) {
     changes = changes || epoch.writes.touches(table);

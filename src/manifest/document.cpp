@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "core/limits.h"
+#include "manifest/rgmapping/rgmapping.h"
 #include "manifest/stages.h"
 #include "reknit/error.h"
 
@@ -43,22 +44,6 @@ Resource finish(const DraftResource& draft, const Schema& schema) {
   return resource;
 }
 
-ManifestDocument finish(const Draft& draft, Problems& problems) {
-  ManifestDocument document{.name = draft.name,
-                            .target_namespace = draft.target_namespace,
-                            .folder = draft.folder,
-                            .schema = draft.stored_schema};
-  for (const DraftResource& resource : draft.resources) {
-    document.resources.push_back(finish(resource, document.schema));
-  }
-  document.connectors = draft.connectors;
-  document.source_folder = draft.folder;
-  find_obstacles(draft, problems, document);
-  find_warnings(draft, problems);
-  document.warnings = problems.warnings();
-  return document;
-}
-
 std::string folder_of(const std::string& path) {
   const std::string folder = std::filesystem::path(path).lexically_normal().parent_path().string();
   return folder.empty() ? "." : folder;
@@ -81,7 +66,42 @@ Draft read_draft_in(const std::string& folder, const YamlNode& root, const std::
   return draft;
 }
 
+// `folder` is where the connectors' `sub_path` starts.
+ManifestDocument parse_in(const std::string& folder, std::string_view text,
+                          const std::string& path) {
+  Problems problems(path);
+  const auto translated = [&](rgmapping::TableGraph graph) {
+    graph.path = path;
+    return reknit::document_of(std::move(graph), problems);
+  };
+  const auto read = [&] {
+    if (rgmapping::is_sql(text, path)) return translated(rgmapping::read_sql(text, problems));
+    const YamlTree tree(text, problems);
+    return rgmapping::is_rgmapping(tree.root())
+               ? translated(rgmapping::read_yaml(tree.root(), problems))
+               : document_of(read_draft_in(folder, tree.root(), path, problems), problems);
+  };
+  ManifestDocument document = read();
+  document.folder = folder_of(path);
+  document.source_folder = folder;
+  return document;
+}
+
 }  // namespace
+
+ManifestDocument document_of(const Draft& draft, Problems& problems) {
+  ManifestDocument document{.name = draft.name,
+                            .target_namespace = draft.target_namespace,
+                            .schema = draft.stored_schema};
+  for (const DraftResource& resource : draft.resources) {
+    document.resources.push_back(finish(resource, document.schema));
+  }
+  document.connectors = draft.connectors;
+  find_obstacles(draft, problems, document);
+  find_warnings(draft, problems);
+  document.warnings = problems.warnings();
+  return document;
+}
 
 Draft read_draft(const YamlNode& root, const std::string& path, Problems& problems) {
   return read_draft_in(folder_of(path), root, path, problems);
@@ -113,9 +133,7 @@ std::string read_manifest_text(const std::string& path, std::string_view what) {
 }  // namespace manifest
 
 ManifestDocument parse_manifest(std::string_view text, const std::string& path) {
-  manifest::Problems problems(path);
-  const manifest::YamlTree tree(text, problems);
-  return manifest::finish(manifest::read_draft(tree.root(), path, problems), problems);
+  return manifest::parse_in(manifest::folder_of(path), text, path);
 }
 
 ManifestDocument read_manifest(const std::string& path) {
@@ -123,12 +141,7 @@ ManifestDocument read_manifest(const std::string& path) {
 }
 
 ManifestDocument read_manifest(const std::string& path, const std::string& source_folder) {
-  manifest::Problems problems(path);
-  const manifest::YamlTree tree(manifest::read_manifest_text(path), problems);
-  ManifestDocument document = manifest::finish(
-      manifest::read_draft_in(source_folder, tree.root(), path, problems), problems);
-  document.folder = manifest::folder_of(path);
-  return document;
+  return manifest::parse_in(source_folder, manifest::read_manifest_text(path), path);
 }
 
 }  // namespace reknit

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -9,6 +10,8 @@
 #include "core/schema.h"
 
 namespace reknit {
+
+struct RgMapping;
 
 // A manifest, read and checked. Messages are ready to print, in the form
 // "shop.yaml:14:11: error: what is wrong\n  hint: what to try".
@@ -34,6 +37,9 @@ struct ManifestDocument {
 
   // Types that steps wait for and no resource writes. Only the target knows their vertices.
   std::vector<std::string> external_types;
+
+  // Set if it was written as an RGMapping. Each resource then has the connector at its own place.
+  std::shared_ptr<const RgMapping> rgmapping;
 };
 
 // These throw one `manifest` error that lists every mistake.

@@ -102,7 +102,7 @@ std::string form_of(const EdgeStep& step) {
                    step.on_missing_endpoint ? number(*step.on_missing_endpoint) : "",
                    step.owner_field, number(step.part == EdgePart::inverse),
                    step.relation_rule ? form_of(*step.relation_rule) : "", number(step.is_open),
-                   in_order(weights), number(step.is_fallback)});
+                   in_order(weights), number(step.is_fallback) + form_of(step.from)});
 }
 
 std::string form_of(const Level& level) {

@@ -83,7 +83,8 @@ class Lift {
 }  // namespace manifest
 
 std::string lift_for_sync(const std::string& path) {
-  const std::string text = manifest::read_manifest_text(path);
+  std::string text = manifest::read_manifest_text(path);
+  if (parse_manifest(text, path).rgmapping) return text;  // It owns no type, and syncs as it is.
   manifest::Problems problems(path);
   const manifest::YamlTree tree(text, problems);
   const manifest::Draft draft = manifest::read_draft(tree.root(), path, problems);

@@ -187,6 +187,22 @@ std::string_view describe(Place place) {
       return "an entry of 'resource_connector'";
     case Place::connector_connection:
       return "an entry of 'connector_connection'";
+    case Place::rgmapping:
+      return "an RGMapping";
+    case Place::vertex_mappings:
+      return "'vertexMappings'";
+    case Place::mapped_vertex:
+      return "an entry of 'vertex_types'";
+    case Place::edge_mappings:
+      return "'edgeMappings'";
+    case Place::mapped_edge:
+      return "an entry of 'edge_types'";
+    case Place::type_pair:
+      return "'type_pair'";
+    case Place::column_mapping:
+      return "a column's mapping";
+    case Place::data_field:
+      return "'dataField'";
   }
   return {};
 }

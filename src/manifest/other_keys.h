@@ -60,6 +60,14 @@ enum class Place {
   kafka_connector,
   resource_connector,
   connector_connection,
+  rgmapping,
+  vertex_mappings,
+  mapped_vertex,
+  edge_mappings,
+  mapped_edge,
+  type_pair,
+  column_mapping,
+  data_field,
 };
 
 // As in "a vertex type".

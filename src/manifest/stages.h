@@ -27,6 +27,7 @@ void find_obstacles(const Draft& draft, const Problems& problems, ManifestDocume
 void find_warnings(const Draft& draft, Problems& problems);
 std::uint64_t fingerprint_of(const Resource& resource, const DraftResource& draft,
                              const Schema& schema);
+ManifestDocument document_of(const Draft& draft, Problems& problems);
 
 // Adds the steps of the mapping's `pipeline` to the resource.
 void read_steps(Fields& fields, const DraftSchema& schema, const NamedTransforms& named,

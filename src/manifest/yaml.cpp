@@ -25,11 +25,6 @@ using Kind = YamlNode::Kind;
                 "check that this file is a manifest; an alias counts as all that it stands for");
 }
 
-bool is_clean_text(const std::string& text) {
-  static const RE2 clean("[^\\x00]*");  // RE2 matches only well-formed UTF-8.
-  return RE2::FullMatch(text, clean);
-}
-
 // Turns the parser's events into nodes, and measures them as if aliases were written out.
 class TreeBuilder final : public YAML::EventHandler {
  public:

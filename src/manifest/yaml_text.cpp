@@ -45,6 +45,11 @@ std::string spell_for_parser(std::string_view text) {
   return spelled;
 }
 
+bool is_clean_text(std::string_view text) {
+  static const RE2 clean("[^\\x00]*");  // RE2 matches only well-formed UTF-8.
+  return RE2::FullMatch(re2::StringPiece(text.data(), text.size()), clean);
+}
+
 std::string syntax_hint(std::string_view text, std::size_t offset) {
   const std::string_view read = text.substr(0, text.find('\n', offset));
   const std::string_view line = read.substr(read.rfind('\n') + 1);

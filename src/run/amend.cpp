@@ -11,6 +11,7 @@
 #include "core/text.h"
 #include "core/values/convert.h"
 #include "ledger/probe_queue.h"
+#include "manifest/rgmapping/rgmapping.h"
 #include "reknit/graph.h"
 #include "run/writer.h"
 #include "source/file/file_source.h"
@@ -111,6 +112,15 @@ Report amend(const ManifestDocument& manifest, const Options& options, const Ame
   return writer.finish();
 }
 
+// The type whose keys are to be read. Those of an RGMapping are as the ledger has settled them.
+VertexType keyed_type(ManifestDocument manifest, const Options& options, const std::string& name) {
+  if (const Place place(manifest, options); manifest.rgmapping && Ledger::exists(place.state_dir)) {
+    const Ledger ledger(place.state_dir, Store::Access::read, options.memory_limit_bytes);
+    settle(manifest, ledger.catalog().table_choices);
+  }
+  return type_named(manifest.schema, name);
+}
+
 Report delete_keys(const ManifestDocument& manifest, const Options& options,
                    const std::string& name, const std::vector<Readings>& keys) {
   return amend(manifest, options, [&](Writer& writer, Binding& binding, Journal& journal) {
@@ -148,7 +158,7 @@ Report delete_keys(const ManifestDocument& manifest, const Options& options,
 
 Report Graph::delete_vertices(const std::string& type,
                               const std::vector<std::vector<std::string>>& keys) {
-  const VertexType& vertex_type = type_named(manifest_.document().schema, type);
+  const VertexType vertex_type = keyed_type(manifest_.document(), options_, type);
   std::vector<Readings> readings;
   for (const std::vector<std::string>& key : keys) {
     if (key.size() != vertex_type.given_key().size()) {
@@ -166,7 +176,8 @@ Report Graph::delete_vertices(const std::string& type,
 }
 
 Report Graph::delete_vertices_in(const std::string& type, const std::string& path) {
-  const KeyFile file(type_named(manifest_.document().schema, type), path);
+  const VertexType vertex_type = keyed_type(manifest_.document(), options_, type);
+  const KeyFile file(vertex_type, path);
   return delete_keys(manifest_.document(), options_, type, file.keys);
 }
 

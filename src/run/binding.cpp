@@ -4,6 +4,7 @@
 #include <map>
 
 #include "core/element.h"
+#include "manifest/rgmapping/rgmapping.h"
 
 namespace reknit {
 namespace {
@@ -74,7 +75,12 @@ void follow_renaming(Catalog& catalog, const ManifestDocument& manifest, const R
 
 Binding::Binding(const ManifestDocument& manifest, Catalog stored, bool rebuilds)
     : catalog(std::move(stored)) {
-  const bool replaces_types = catalog.follow_schema(manifest.schema, rebuilds);
+  std::vector<std::string> provisional;
+  if (manifest.rgmapping) {
+    catalog.table_choices = manifest.rgmapping->choices;
+    provisional = manifest.rgmapping->provisional_types;
+  }
+  const bool replaces_types = catalog.follow_schema(manifest.schema, rebuilds, provisional);
   const Schema& schema = catalog.schema;
   const bool has_edge_ids = std::any_of(schema.edges.begin(), schema.edges.end(),
                                         [](const EdgeType& type) { return type.id; });

@@ -26,15 +26,6 @@ std::vector<std::string> given_files(const RunOptions& run, const std::string& r
   return paths;
 }
 
-// Files that the run names are read as the resource's own would be.
-FileOptions file_options_for(const ManifestDocument& manifest, const Resource& resource) {
-  for (const Connector& connector : manifest.connectors) {
-    const auto* file = std::get_if<FileConnector>(&connector.spec);
-    if (file != nullptr && connector.feeds(resource.name)) return file->options;
-  }
-  return resource.encoding.empty() ? FileOptions() : FileOptions{.encoding = resource.encoding};
-}
-
 void warn_of_windows(const std::vector<Input>& inputs, const ManifestDocument& manifest,
                      const RunOptions& run, const Warn& warn) {
   bool takes_range = false;
@@ -86,6 +77,23 @@ void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
 
 }  // namespace
 
+std::vector<std::string> files_in_place_of(const RunOptions& run, const std::string& resource) {
+  std::vector<std::string> paths = given_files(run, resource);
+  if (paths.empty() && !run.input_dir.empty())
+    paths.push_back(file_named_after(resource, run.input_dir));
+  return paths;
+}
+
+FileOptions file_options_for(const ManifestDocument& manifest, const Resource& resource) {
+  for (const Connector& connector : manifest.connectors) {
+    const auto* file = std::get_if<FileConnector>(&connector.spec);
+    if (file != nullptr && connector.feeds(resource.name)) return file->options;
+  }
+  FileOptions options{.fields_in_any_case = manifest.rgmapping != nullptr};
+  if (!resource.encoding.empty()) options.encoding = resource.encoding;
+  return options;
+}
+
 void check_resource_name(const ManifestDocument& manifest, const std::string& name) {
   std::vector<std::string> known;
   known.reserve(manifest.resources.size());
@@ -134,10 +142,7 @@ std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOption
     const Resource& resource = manifest.resources[index];
     const Pipeline pipeline = compile(resource, manifest.resources, manifest.schema);
     const MappedFields fields = pipeline.mapped_fields(manifest.schema, run.mode == Mode::upsert);
-    std::vector<std::string> paths = given_files(run, resource.name);
-    if (paths.empty() && !run.input_dir.empty()) {
-      paths.push_back(file_named_after(resource.name, run.input_dir));
-    }
+    std::vector<std::string> paths = files_in_place_of(run, resource.name);
     if (!paths.empty()) {
       const FileOptions options = file_options_for(manifest, resource);
       inputs.push_back({index, open_files(std::move(paths), options, fields, warn)});

@@ -17,6 +17,10 @@ struct Input {
   const Connector* connector = nullptr;  // Null for files that the run names.
 };
 
+// The files that the run names for a resource. They are read as the resource's own would be.
+std::vector<std::string> files_in_place_of(const RunOptions& run, const std::string& resource);
+FileOptions file_options_for(const ManifestDocument& manifest, const Resource& resource);
+
 void check_resource_name(const ManifestDocument& manifest, const std::string& name);
 
 // The resources that the run reads. Refuses, before anything is read, a run that cannot work.

@@ -6,6 +6,7 @@
 
 #include "core/element.h"
 #include "core/element_json.h"
+#include "manifest/rgmapping/rgmapping.h"
 #include "reknit/graph.h"
 #include "run/inputs.h"
 #include "run/viewer.h"
@@ -86,7 +87,9 @@ std::uint64_t Graph::verify(const LineSink& difference) const {
   }
   TargetCopy copy(viewer.staging.scratch());
   viewer.link.copy(catalog.schema, copy);
-  const Charges charges = Binding(manifest_.document(), catalog, false).charges(catalog);
+  ManifestDocument manifest = manifest_.document();
+  settle(manifest, catalog.table_choices);
+  const Charges charges = Binding(manifest, catalog, false).charges(catalog);
   std::uint64_t count = 0;
   Comparison{viewer.ledger->store(), catalog, charges}.run(copy, [&](const Difference& found) {
     count += tell(catalog.schema, found, difference) ? 1 : 0;

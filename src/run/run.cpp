@@ -10,6 +10,7 @@
 #include "run/guards.h"
 #include "run/inputs.h"
 #include "run/reader.h"
+#include "run/table_facts.h"
 #include "run/writer.h"
 
 namespace reknit {
@@ -30,7 +31,8 @@ class Run {
     resources_ = choose_resources(manifest_, run_);
     Writer& writer = writer_.emplace(manifest_, options_, std::move(place), journal_, run_.rebuild,
                                      planned != nullptr);
-    inputs_ = open_inputs(manifest_, run_, resources_, writer.staging().scratch(),
+    writer.learn(facts_for_run(writer.manifest(), run_, resources_, writer.staging().scratch()));
+    inputs_ = open_inputs(writer.manifest(), run_, resources_, writer.staging().scratch(),
                           [&](const std::string& message) { journal_.warn(message); });
     writer.catch_up();
 

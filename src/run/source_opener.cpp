@@ -92,10 +92,12 @@ SourceOpener::SourceOpener(const ManifestDocument& manifest, const RunOptions& r
                            Scratch& scratch, Warn warn)
     : manifest_(manifest), run_(run), scratch_(scratch), warn_(std::move(warn)) {}
 
-void SourceOpener::find_connection(const Connector& connector) {
+const Connection* SourceOpener::find_connection(const Connector& connector) {
   const ConnectionKind* kind =
       std::visit([](const auto& spec) { return needs_of(spec); }, connector.spec);
-  if (kind == nullptr || connections_.contains(&connector)) return;
+  if (kind == nullptr) return nullptr;
+  if (const auto known = connections_.find(&connector); known != connections_.end())
+    return known->second ? &*known->second : nullptr;
   if (const Connector* parent = parent_of(connector, manifest_.connectors))
     find_connection(*parent);
 
@@ -106,7 +108,7 @@ void SourceOpener::find_connection(const Connector& connector) {
   if (!bound || bound->contains(connector.hash)) {
     const std::string& proxy = bound ? bound->at(connector.hash) : connector.proxy;
     connection = reknit::find_connection(run_.connections, proxy, *kind);
-    if (connection) return;
+    if (connection) return &*connection;
     problem = "has no connection";
     hint = proxy.empty()
                ? fmt::format("pass --connection {}, or set REKNIT_CONNECTION", kind->example)
@@ -116,6 +118,7 @@ void SourceOpener::find_connection(const Connector& connector) {
   const std::string message = fmt::format("the connector '{}' {}", connector.label(), problem);
   if (run_.strict_registry) throw Error(ErrorKind::manifest, message, hint);
   warn_(message + ", and is skipped");
+  return nullptr;
 }
 
 std::unique_ptr<Source> SourceOpener::open(const Connector& connector, const Use& use) {

@@ -33,8 +33,9 @@ class SourceOpener {
                Warn warn);
 
   // Comes before open(), and connects to nothing. Throws a `manifest` error if the connector needs
-  // a connection and has none, unless the run would rather skip it.
-  void find_connection(const Connector& connector);
+  // a connection and has none, unless the run would rather skip it. Then, and if it needs none,
+  // gives null.
+  const Connection* find_connection(const Connector& connector);
   std::unique_ptr<Source> open(const Connector& connector, const Use& use);
 
  private:

@@ -7,6 +7,7 @@
 
 #include "core/element_json.h"
 #include "core/text.h"
+#include "manifest/rgmapping/rgmapping.h"
 #include "run/adoption.h"
 #include "run/courier.h"
 
@@ -48,7 +49,18 @@ Writer::Writer(const ManifestDocument& manifest, const Options& options, Place p
                options.memory_limit_bytes),
       link_(*place_.target, options.retry_seconds, journal) {
   if (options.chunk_rows > 0) limits_.chunk_rows = options.chunk_rows;
+  if (!rebuilds) settle(manifest_, ledger_.catalog().table_choices);
   bind();  // Refuses a changed identity before the target is touched.
+}
+
+bool Writer::needs_facts(const std::string& resource) const {
+  return manifest_.rgmapping && manifest_.rgmapping->unsettled_resources.contains(resource);
+}
+
+void Writer::learn(const std::map<std::string, TableFacts>& by_resource) {
+  if (!manifest_.rgmapping) return;
+  settle(manifest_, manifest_.rgmapping->choices, by_resource);
+  place_.target->check_names(manifest_.schema);
 }
 
 Ledger Writer::open_ledger() {

@@ -1,8 +1,10 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <optional>
 
+#include "core/table_facts.h"
 #include "ledger/ledger.h"
 #include "manifest/document.h"
 #include "reknit/options.h"
@@ -32,6 +34,16 @@ class Writer {
   const TargetLimits& limits() const { return limits_; }
   unsigned threads() const { return threads_; }
 
+  // An RGMapping is here as far as its tables are settled.
+  const ManifestDocument& manifest() const { return manifest_; }
+  // Whether an RGMapping must learn of this table before any of its rows is cast.
+  bool needs_facts(const std::string& resource) const;
+  // Settles these tables, and the next epoch records that. What is settled stays, so a table that
+  // is learned again only gains columns. Call between epochs, and bind() again. The manifest's
+  // resources and connectors stay where they are. Throws a `manifest` error, and changes nothing,
+  // if the mapping leaves to a table what its facts do not say.
+  void learn(const std::map<std::string, TableFacts>& by_resource);
+
   Binding bind() const { return {manifest_, ledger_.catalog(), rebuilds_}; }
   // Brings the target up to the ledger, from wherever it is. Call before working out an epoch.
   void catch_up();
@@ -48,7 +60,7 @@ class Writer {
   bool holds_data();
   Ledger open_ledger();
 
-  const ManifestDocument& manifest_;
+  ManifestDocument manifest_;
   const Options& options_;
   Place place_;
   Journal& journal_;

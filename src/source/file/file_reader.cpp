@@ -78,6 +78,7 @@ FileReader::FileReader(std::string path, const FileOptions& options, const Mappe
     splitter_ = make_csv_splitter(path_, layout.dialect);
     splitter_->skip(rows.substr(0, layout.rows_begin));
     rows.remove_prefix(layout.rows_begin);
+    for (const CsvLayout::Field& field : layout.fields) columns_.push_back(field.name);
     make_parser_ = csv_parsers(std::move(layout), options);
   } else {
     const bool is_by_line = format == FileFormat::json_lines && options.records_path.empty();

@@ -20,6 +20,8 @@ class FileReader {
 
   // Null after the last block, which may hold no records.
   std::unique_ptr<Block> next_block();
+  // Those of a CSV file that are read.
+  const std::vector<std::string>& columns() const { return columns_; }
 
  private:
   // Appends to the text, and gives what it added.
@@ -31,6 +33,7 @@ class FileReader {
   std::unique_ptr<ByteStream> stream_;
   std::unique_ptr<Splitter> splitter_;
   ParserFactory make_parser_;
+  std::vector<std::string> columns_;
 
   std::string text_;
   std::uint64_t text_begin_ = 0;  // The offset of text_ in the file's whole text.

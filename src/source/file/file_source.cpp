@@ -20,14 +20,15 @@ void put_setting(std::string& out, const std::optional<Setting>& setting) {
 // All that decides which records a file's bytes give.
 std::string describe(const FileOptions& options, const MappedFields& fields) {
   // Stops compiling when an option is added, so that none is left out.
-  const auto& [format, encoding, null_values, decimal, records_path, delimiter, quote, escape,
-               columns, skip_rows] = options;
+  const auto& [format, encoding, null_values, decimal, records_path, fields_in_any_case, delimiter,
+               quote, escape, columns, skip_rows] = options;
   std::string out(1, quote);
   put_setting(out, format);
   put_setting(out, decimal);
   put_setting(out, delimiter);
   put_setting(out, escape);
   put_setting(out, skip_rows);
+  put_varint(out, fields_in_any_case ? 1 : 0);
   put_sized(out, encoding);
   put_sized(out, records_path);
   for (const auto* list :
@@ -93,6 +94,12 @@ class FileSource final : public Source {
 };
 
 }  // namespace
+
+std::vector<std::string> columns_in_header(const std::string& path, const FileOptions& options) {
+  if (status_of(path).stamp.empty()) return {};
+  ReadTally tally;
+  return FileReader(path, options, {}, {}, tally).columns();
+}
 
 std::unique_ptr<Source> open_files(std::vector<std::string> paths, FileOptions options,
                                    MappedFields fields, Warn warn) {

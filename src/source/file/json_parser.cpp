@@ -4,8 +4,10 @@
 #include <bit>
 #include <charconv>
 #include <deque>
+#include <map>
 #include <new>
 
+#include "core/functions/unicode.h"
 #include "core/limits.h"
 #include "core/text.h"
 #include "source/file/json_format.h"
@@ -43,7 +45,14 @@ struct JsonSettings {
   std::vector<std::string> keys;
   std::vector<std::string> null_values;
   char decimal = 0;
+  std::map<std::string, std::string> by_lower_name;  // If fields match in any case.
 };
+
+std::string in_lower_case(std::string_view name) {
+  std::string lower;
+  unicode::put_lower(lower, name);
+  return lower;
+}
 
 class JsonParser final : public RecordParser, public JsonReader {
  public:
@@ -72,7 +81,13 @@ class JsonParser final : public RecordParser, public JsonReader {
 
     nodes_.emplace_back().kind = NodeKind::object;
     for (const auto [name, value] : fields) {
-      if (settings_->names.empty() || settings_->names.contains(name)) add(name, value);
+      if (settings_->names.empty() || settings_->names.contains(name)) {
+        add(name, value);
+      } else if (const auto& names = settings_->by_lower_name; !names.empty()) {
+        const auto found = names.find(in_lower_case(name));
+        if (found != names.end() && fields[found->second].error() != simdjson::SUCCESS)
+          add(found->second, value);
+      }
     }
     nodes_.front().size = nodes_.size();
     sink.accept({nodes_.data(), span.line, settings_->decimal});
@@ -232,8 +247,12 @@ class JsonParser final : public RecordParser, public JsonReader {
 }  // namespace
 
 ParserFactory json_parsers(const FileOptions& options, const MappedFields& fields) {
-  auto settings = std::make_shared<const JsonSettings>(JsonSettings{
+  auto settings = std::make_shared<JsonSettings>(JsonSettings{
       NameSet(all_names(fields)), fields.keys, options.null_values, options.decimal.value_or(0)});
+  if (options.fields_in_any_case) {
+    for (const std::string& name : all_names(fields))
+      settings->by_lower_name.emplace(in_lower_case(name), name);
+  }
   return [settings] { return std::make_unique<JsonParser>(settings); };
 }
 

@@ -40,27 +40,32 @@ TableKeys read_keys(Database& database, const TableName& table) {
   return keys;
 }
 
+CatalogTable read_table(Database& database, const TableName& name) {
+  CatalogTable table{.name = name, .keys = read_keys(database, name)};
+  // The types are those that a read of the table would find.
+  Sql all(database.dialect());
+  std::map<std::string, Column> read;
+  for (const Column& column : database.describe((all << "SELECT * FROM ").table(name))) {
+    read[column.name] = column;
+  }
+  for (const auto& column : database.ask(database.question(CatalogQuestion::columns, name))) {
+    if (const auto found = read.find(column.at(0)); found != read.end()) {
+      table.columns.push_back({found->second, column.at(1), column.at(2) == "1"});
+    }
+  }
+  return table;
+}
+
 std::vector<CatalogTable> read_catalog(Database& database, const std::string& schema) {
   std::vector<CatalogTable> tables;
   for (const auto& row : database.ask(database.question(CatalogQuestion::tables, {schema}))) {
     const TableName name{schema, row.at(0)};
-    CatalogTable& table =
-        tables.emplace_back(CatalogTable{.name = name, .is_view = row.at(1) == "1"});
-    if (table.is_view) continue;
-    table.keys = read_keys(database, name);
-    table.keys.unique = read_unique_keys(database, name);
-
-    // The types are those that a read of the table would find.
-    Sql all(database.dialect());
-    std::map<std::string, Column> read;
-    for (const Column& column : database.describe((all << "SELECT * FROM ").table(name))) {
-      read[column.name] = column;
+    if (row.at(1) == "1") {
+      tables.push_back({.name = name, .is_view = true});
+      continue;
     }
-    for (const auto& column : database.ask(database.question(CatalogQuestion::columns, name))) {
-      if (const auto found = read.find(column.at(0)); found != read.end()) {
-        table.columns.push_back({found->second, column.at(1), column.at(2) == "1"});
-      }
-    }
+    tables.push_back(read_table(database, name));
+    tables.back().keys.unique = read_unique_keys(database, name);
   }
   return tables;
 }

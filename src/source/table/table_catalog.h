@@ -34,6 +34,8 @@ struct CatalogTable {
 
 // None for a view, or for a table that does not exist.
 TableKeys read_keys(Database& database, const TableName& table);
+// A table's or a view's columns, and its primary and foreign keys. Throws if it cannot be read.
+CatalogTable read_table(Database& database, const TableName& name);
 // The tables and views of a schema that the user may read, by name. Partitions are left out.
 std::vector<CatalogTable> read_catalog(Database& database, const std::string& schema);
 // The database's schemas in which the user may read a table.
