@@ -7,6 +7,7 @@ import shutil
 from collections import Counter
 
 import pytest
+
 from harness.databases import SqliteFile
 from harness.program import reknit
 
@@ -219,12 +220,13 @@ def test_every_command_goes_by_the_recorded_choice(bank):
     assert synced.outcomes == {"applied": 1, "unchanged": 1}
     assert "Account(8) Paid Account(7) amount=4.0 id=2" in bank.graph().lines()
     bank.run("verify")
+    assert (
+        "leaves its types to the ledger" in bank.run("dump", "--state-dir", "lost", code=5).stderr
+    )
     bank.run("export", "--format", "graphml", "-o", "bank.graphml")
     assert (bank.folder / "bank.graphml").read_text().count("<edge ") == 7
     assert bank.run("lift", "--aspect", "sync").stdout == BANK
-    assert (
-        bank.run("delete", "Person", "1").changes["vertices"]["deleted"] == 1
-    )
+    assert bank.run("delete", "Person", "1").changes["vertices"]["deleted"] == 1
 
 
 @pytest.mark.targets("sqlite")
@@ -246,7 +248,8 @@ EDGE TABLES (
 
 def test_the_catalog_gives_composite_keys_and_all_columns(tables, database):
     database.run(
-        "CREATE TABLE staff (site VARCHAR(9), num INT, boss INT, secret TEXT, PRIMARY KEY (site, num))",
+        "CREATE TABLE staff (site VARCHAR(9), num INT, boss INT, secret TEXT,"
+        " PRIMARY KEY (site, num))",
         "CREATE TABLE notes (site VARCHAR(9), writer INT, reader INT, source TEXT)",
         "INSERT INTO staff VALUES ('Oslo', 1, NULL, 'x'), ('Oslo', 2, 1, 'y')",
         "INSERT INTO notes VALUES ('Oslo', 1, 2, 'mail'), ('Oslo', 1, 2, NULL)",

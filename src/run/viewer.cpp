@@ -1,5 +1,7 @@
 #include "run/viewer.h"
 
+#include "reknit/error.h"
+
 namespace reknit {
 
 Viewer::Viewer(const ManifestDocument& manifest, const Options& options)
@@ -8,9 +10,16 @@ Viewer::Viewer(const ManifestDocument& manifest, const Options& options)
       place(manifest, options),
       staging(private_folder(options), options.memory_limit_bytes),
       link(*place.target, options.retry_seconds, journal) {
-  if (!Ledger::exists(place.state_dir)) return;
-  ledger.emplace(place.state_dir, Store::Access::read, options.memory_limit_bytes);
-  if (ledger->catalog().epoch == 0) ledger.reset();
+  if (Ledger::exists(place.state_dir)) {
+    ledger.emplace(place.state_dir, Store::Access::read, options.memory_limit_bytes);
+    if (ledger->catalog().epoch == 0) ledger.reset();
+  }
+  if (!ledger && manifest.rgmapping && !link.checkpoint().ledger.empty()) {
+    throw Error(
+        ErrorKind::guard,
+        "an RGMapping leaves its types to the ledger, and there is none in " + place.state_dir,
+        "name its folder with --state-dir; if that is lost, run `load --take-over`");
+  }
 }
 
 }  // namespace reknit

@@ -14,6 +14,7 @@ namespace reknit::manifest::rgmapping {
 namespace {
 
 constexpr auto nowhere = std::string_view::npos;
+constexpr std::string_view no_break_space = "\xC2\xA0";  // Text from a web page has them.
 
 bool is_in_word(unsigned char byte) {
   return std::isalnum(byte) != 0 || byte == '_' || byte == '$' || byte >= 0x80;
@@ -24,7 +25,9 @@ std::size_t blank_bytes(std::string_view text) {
   std::size_t at = 0;
   while ((at = text.find_first_not_of(" \t\r\n\f\v", at)) != nowhere) {
     const std::string_view rest = text.substr(at);
-    if (rest.starts_with("--") || rest.starts_with('#')) {
+    if (rest.starts_with(no_break_space)) {
+      at += no_break_space.size();
+    } else if (rest.starts_with("--") || rest.starts_with('#')) {
       at = text.find_first_of("\r\n", at);
     } else if (const std::size_t end = rest.starts_with("/*") ? rest.find("*/", 2) : nowhere;
                end != nowhere) {
@@ -85,7 +88,11 @@ void SqlTokens::read() {
     next_.kind = quote == 0 ? Token::Kind::string : Token::Kind::quoted_name;
     return read_quoted(text[0] == '[' ? ']' : text[0]);
   }
-  const std::size_t size = std::find_if_not(text.begin(), text.end(), is_in_word) - text.begin();
+  std::size_t size = 0;
+  while (size < text.size() && is_in_word(text[size]) &&
+         !text.substr(size).starts_with(no_break_space)) {
+    ++size;
+  }
   next_.kind = size > 0 ? Token::Kind::word : Token::Kind::symbol;
   next_.text = text.substr(0, std::max<std::size_t>(size, 1));
   advance(next_.text.size());

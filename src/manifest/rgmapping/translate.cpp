@@ -218,6 +218,7 @@ class Translator {
                      "give one for each of the key's, and state that with KEY (columns)");
     }
     std::vector<MappedColumn> from;
+    from.reserve(key.size());
     for (std::size_t at = 0; at < key.size(); ++at)
       from.push_back({type.identity[at], end.columns[at]});
     std::string role = fmt::format("end {}", steps.size());

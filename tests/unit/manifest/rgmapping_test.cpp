@@ -47,17 +47,17 @@ TEST(RgMappings, ReadTheSameFromSqlYamlAndJson) {
   const char* json = R"({"graph": "g", "vertexMappings": {"vertex_types": [
       {"type_name": "P", "dataSourceName": "t", "idFieldName": ["a", "B"], "mappings": [
         {"property": "x", "dataField": {"name": "b"}}]}]}})";
-  for (const char* text : {
-           json,
-           "--- !!gart.pgql.GSchema\ngraph: g\nvertexMappings: {vertex_types: [{type_name: P,\n"
-           "  dataSourceName: t, idFieldName: [a, b], mappings: [{property: x, dataField: {name: "
-           "b}}]}]}",
-           "CREATE PROPERTY GRAPH g VERTEX TABLES (t KEY (a, b) LABEL P PROPERTIES (b AS x))",
-           "\xEF\xBB\xBF/* it's */ create -- a ; comment\r\nor replace property graph s.\"g\"\r\n"
-           "node tables ([t] as P key (`a`, \"B\") default label properties (t.b as \"x\"),);",
-           "USE d; DROP PROPERTY GRAPH g; CREATE TABLE t (a TEXT DEFAULT ';''', b INT[]);\n"
-           "CREATE FUNCTION f() AS $$ ; CREATE PROPERTY $$; CREATE PROPERTY GRAPH IF NOT EXISTS g\n"
-           "VERTEX TABLES (t KEY (a, b) PROPERTIES (b AS x) LABEL P) OPTIONS (a (b)); # end"}) {
+  for (const char* text :
+       {json,
+        "--- !!gart.pgql.GSchema\ngraph: g\nvertexMappings: {vertex_types: [{type_name: P,\n"
+        "  dataSourceName: t, idFieldName: [a, b], mappings: [{property: x, dataField: {name: "
+        "b}}]}]}",
+        "CREATE PROPERTY GRAPH g VERTEX TABLES (t KEY (a, b) LABEL P PROPERTIES (b AS x))",
+        "\xEF\xBB\xBF/* it's */ create -- a ; comment\r\nor replace property graph s.\"g\"\r\n"
+        "node\u00a0tables ([t] as P key (`a`, \"B\") default label properties (t.b as \"x\"),);",
+        "USE d; DROP PROPERTY GRAPH g; CREATE TABLE t (a TEXT DEFAULT ';''', b INT[]);\n"
+        "CREATE FUNCTION f() AS $$ ; CREATE PROPERTY $$; CREATE PROPERTY GRAPH IF NOT EXISTS g\n"
+        "VERTEX TABLES (t KEY (a, b) PROPERTIES (b AS x) LABEL P) OPTIONS (a (b)); # end"}) {
     const ManifestDocument document = parse_manifest(text, "m.yaml");
     EXPECT_EQ(document.name + ": " + types_of(document), "g: P *x:STRING *a:STRING") << text;
     EXPECT_EQ(document.resources.at(0).name, "t");
@@ -89,8 +89,8 @@ TEST(RgMappings, TellEdgesApartByWhatTellsRowsApart) {
 }
 
 TEST(RgMappings, LetNoKeyOfSeveralOwnARow) {
-  ManifestDocument document =
-      parse_manifest(statement("t AS city KEY (c) NO PROPERTIES, t KEY (n) NO PROPERTIES"), "m.sql");
+  ManifestDocument document = parse_manifest(
+      statement("t AS city KEY (c) NO PROPERTIES, t KEY (n) NO PROPERTIES"), "m.sql");
   EXPECT_EQ(document.resources.at(0).ownership, Ownership::by_content);
   learn(document, {{"t", {{"n"}}}});
   EXPECT_EQ(document.resources.at(0).key_fields, std::vector<std::string>{"n"});
