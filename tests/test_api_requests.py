@@ -162,6 +162,9 @@ def test_a_certificate_is_checked(api, web, certificate):
         load(web, {}, verify="ca.crt")
         load(web, wrong_name, verify=False)
 
+        web.map_rows(path="/rows")
+        web.read("load", SSL_CERT_FILE=str(certificate[0]))
+
         secure.plays(moved(f"{api.url}/rows"))
         assert "from https to http:" in load(web, {}, code=4, verify="ca.crt").stderr
         assert api.requests == []

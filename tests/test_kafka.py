@@ -286,6 +286,7 @@ def test_sasl_and_tls(broker, topic, stream):
     load(0, **trust, url=url)
     own = {"ssl_certificate_location": server.certificate, "ssl_key_location": server.private_key}
     load(server.tls_port, **trust, **own)
+    stream.run("load", BUS_URL=url, SSL_CERT_FILE=str(server.certificate))
     assert all(result.report["records"]["read"] == 1 for result in results)
 
     wrong = login | {"sasl_password": server.password + "x"}

@@ -147,5 +147,7 @@ def test_mariadb_over_tls(database, tables):
         ("ssl-mode=yes", 2),
     ]:
         tables.run("load", "--connection", f"{database.url}?{options}", code=code)
+    system = {"SSL_CERT_FILE": str(database.server.certificate)}
+    tables.run("load", "--connection", f"{database.url}?ssl-mode=VERIFY_IDENTITY", **system)
     wrong_name = database.url.replace(HOST, "localhost")
     tables.run("load", "--connection", f"{wrong_name}?{trusted}", code=4)

@@ -10,6 +10,7 @@
 #include <new>
 #include <thread>
 
+#include "core/ca_bundle.h"
 #include "core/limits.h"
 #include "core/text.h"
 
@@ -202,6 +203,8 @@ void HttpClient::send(Url url, bool posts, Transfer& transfer) {
   } else if (!options_.ca_path.empty()) {
     curl_easy_setopt(curl_, CURLOPT_CAINFO, options_.ca_path.c_str());
     curl_easy_setopt(curl_, CURLOPT_CAPATH, nullptr);
+  } else if (const char* bundle = system_ca_bundle()) {
+    curl_easy_setopt(curl_, CURLOPT_CAINFO, bundle);
   }
   curl_easy_setopt(curl_, CURLOPT_ERRORBUFFER, transfer.error.data());
   curl_easy_setopt(curl_, CURLOPT_WRITEFUNCTION, Transfer::take_body);

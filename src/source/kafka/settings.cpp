@@ -6,6 +6,7 @@
 #include <cctype>
 #include <charconv>
 
+#include "core/ca_bundle.h"
 #include "core/text.h"
 
 namespace reknit {
@@ -76,6 +77,9 @@ Settings kafka_settings(const Connection& connection) {
     connection.refuse("has a login that its security_protocol does not use", "use SASL_SSL");
   }
   settings["security.protocol"] = protocol;
+  if (const char* bundle = system_ca_bundle(); bundle != nullptr && protocol.ends_with("ssl")) {
+    settings.emplace("ssl.ca.location", bundle);
+  }
 
   const std::string client = connection.setting("client_id");
   settings["client.id"] = client.empty() ? "reknit" : client;

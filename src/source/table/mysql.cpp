@@ -1,9 +1,12 @@
+#include <dlfcn.h>
 #include <fmt/core.h>
 #include <mysql.h>
 
 #include <charconv>
+#include <filesystem>
 #include <map>
 
+#include "core/ca_bundle.h"
 #include "core/text.h"
 #include "reknit/error.h"
 #include "source/table/database.h"
@@ -14,6 +17,17 @@ namespace {
 constexpr unsigned binary_charset = 63;
 constexpr unsigned connect_seconds = 30;
 constexpr std::size_t first_buffer_bytes = 256;
+
+// MySQL 8's login is a plugin of the client library. A wheel has those beside the file of this
+// code.
+void use_bundled_plugins(MYSQL* server) {
+  Dl_info own{};
+  if (dladdr(&binary_charset, &own) == 0) return;
+  const auto folder = std::filesystem::path(own.dli_fname).replace_filename("mariadb_plugins");
+  if (std::error_code ignored; folder.is_absolute() && is_directory(folder, ignored)) {
+    mysql_options(server, MYSQL_PLUGIN_DIR, folder.c_str());
+  }
+}
 
 ColumnType type_of(const MYSQL_FIELD& field) {
   switch (field.type) {
@@ -211,8 +225,10 @@ class MySql final : public Database {
     // Left to itself, the library takes `localhost` for a socket, whatever the port.
     unsigned protocol = MYSQL_PROTOCOL_TCP;
     std::string mode = "preferred";
+    const char* bundle = system_ca_bundle();
     for (const auto& [key, value] : options_of(url, connection)) {
       if (key == "socket") protocol = MYSQL_PROTOCOL_SOCKET;
+      if (key == "ssl-ca") bundle = nullptr;
       if (key == "ssl-mode") {
         mode = to_lower_ascii(value);
       } else if (paths.contains(key)) {
@@ -230,6 +246,8 @@ class MySql final : public Database {
     const my_bool uses_tls = mode != "disabled" ? 1 : 0;
     const my_bool verifies = mode == "verify_identity" ? 1 : 0;
     const unsigned off = 0;
+    if (verifies != 0 && bundle != nullptr) mysql_options(server(), MYSQL_OPT_SSL_CA, bundle);
+    use_bundled_plugins(server());
     mysql_options(server(), MYSQL_OPT_SSL_ENFORCE, &uses_tls);
     mysql_options(server(), MYSQL_OPT_SSL_VERIFY_SERVER_CERT, &verifies);
     mysql_options(server(), MYSQL_OPT_PROTOCOL, &protocol);

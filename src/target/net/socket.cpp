@@ -10,6 +10,7 @@
 #include <asio/ssl.hpp>
 #include <optional>
 
+#include "core/ca_bundle.h"
 #include "reknit/error.h"
 
 namespace reknit {
@@ -117,7 +118,12 @@ class Socket::Impl {
     asio::ssl::context settings(asio::ssl::context::tls_client);
     SSL_CTX_set_min_proto_version(settings.native_handle(), TLS1_2_VERSION);
     const bool verifies = mode == TlsMode::verified;
-    if (verifies) SSL_CTX_set_default_verify_paths(settings.native_handle());
+    if (const char* bundle = system_ca_bundle(); verifies && bundle != nullptr) {
+      SSL_CTX_load_verify_file(settings.native_handle(), bundle);
+      SSL_CTX_set_default_verify_dir(settings.native_handle());
+    } else if (verifies) {
+      SSL_CTX_set_default_verify_paths(settings.native_handle());
+    }
     SSL* const session = tls_.emplace(tcp_, settings).native_handle();
     SSL_set_verify(session, verifies ? SSL_VERIFY_PEER : SSL_VERIFY_NONE, nullptr);
 
