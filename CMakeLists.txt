@@ -42,7 +42,7 @@ reknit_folder(core PkgConfig::fmt PkgConfig::libutf8proc PkgConfig::libxxhash Pk
 reknit_folder(manifest reknit_core PkgConfig::yaml-cpp PkgConfig::re2)
 reknit_folder(source reknit_core simdjson::simdjson PkgConfig::re2 PkgConfig::zlib PkgConfig::libzstd
               PkgConfig::libpq PkgConfig::libmariadb PkgConfig::sqlite3 PkgConfig::libcurl
-              PkgConfig::rdkafka)
+              PkgConfig::rdkafka ${CMAKE_DL_LIBS})
 reknit_folder(cast reknit_core PkgConfig::openssl)
 reknit_folder(ledger reknit_core PkgConfig::rocksdb)
 reknit_folder(target reknit_core PkgConfig::sqlite3 simdjson::simdjson PkgConfig::hiredis
@@ -54,12 +54,22 @@ reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit
               reknit_infer)
 reknit_folder(cli reknit_run CLI11::CLI11)
 target_compile_definitions(reknit_cli PRIVATE REKNIT_VERSION="${PROJECT_VERSION}")
+file(READ schema/manifest.schema.json manifest_schema)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS schema/manifest.schema.json)
+configure_file(cmake/manifest_schema.cpp.in manifest_schema.cpp @ONLY)
+target_sources(reknit_cli PRIVATE ${PROJECT_BINARY_DIR}/manifest_schema.cpp)
+set_property(SOURCE ${PROJECT_BINARY_DIR}/manifest_schema.cpp PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 
 add_executable(reknit src/main.cpp)
 target_link_libraries(reknit PRIVATE reknit_cli)
 # Started under this name, the program is `reknit ingest`.
 add_custom_command(TARGET reknit POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink reknit $<TARGET_FILE_DIR:reknit>/ingest)
+
+# A wheel holds the Python package and nothing else.
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(REKNIT_TESTS)
   enable_testing()

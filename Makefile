@@ -2,8 +2,9 @@
 
 BUILD := build/release
 VENV := build/venv
+DIST := dist
 
-.PHONY: all demo test test-quick bench lint format clean
+.PHONY: all demo test test-quick bench lint format deb clean
 
 all:
 	@scripts/install-packages build
@@ -20,7 +21,7 @@ else
 endif
 
 test: unit-tests $(VENV)/ready
-	@scripts/install-packages servers
+	@scripts/install-packages servers && scripts/install-packages packaging
 	cmake --build $(BUILD) -j $$(nproc) --target servers_test
 	$(VENV)/bin/pytest -q -n auto
 
@@ -45,8 +46,12 @@ format: $(VENV)/ready
 	git ls-files -co --exclude-standard '*.cpp' '*.h' | xargs clang-format-19 -i
 	$(VENV)/bin/ruff format
 
+deb: all
+	@scripts/install-packages packaging
+	cpack --config $(BUILD)/CPackConfig.cmake -D CPACK_OUTPUT_FILE_PREFIX="$(abspath $(DIST))" -B build/deb
+
 clean:
-	rm -rf build
+	rm -rf build dist
 
 $(VENV)/ready: requirements-dev.txt
 	@scripts/install-packages python

@@ -4,7 +4,9 @@
 set -eu
 
 here=$(cd "$(dirname "$0")" && pwd)
-program=$(realpath "${REKNIT_PROGRAM:-$here/../../build/release/reknit}")
+built=$here/../../build/release/reknit
+[ -x "$built" ] || built=$(command -v reknit || echo "$built")
+program=$(realpath "${REKNIT_PROGRAM:-$built}")
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cp -R "$here/shop.yaml" "$here/data" "$scratch"

@@ -14,6 +14,7 @@ namespace reknit::cli {
 struct Command {
   std::string program;  // As it was typed.
   std::string name;
+  std::string printout;  // All that a command such as `manual` has to print.
   std::string manifest;
   Options options;
   RunOptions run;

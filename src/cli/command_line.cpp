@@ -97,6 +97,7 @@ class Program {
 
   Exit run() {
     const std::string& name = command_.name;
+    if (!command_.printout.empty()) return print(command_.printout);
     if (name == "infer") return infer();
     if (name == "lift") return lift();
     Manifest manifest = name == "ingest" ? Manifest::read(command_.manifest, ".")
@@ -121,6 +122,11 @@ class Program {
  private:
   LineSink results() {
     return [this](std::string_view line) { console_.result(line); };
+  }
+
+  Exit print(std::string_view text) {
+    console_.result(text.substr(0, text.find_last_not_of('\n') + 1));
+    return Exit::done;
   }
 
   Exit conclude(const Report& report, bool prints_json) {
@@ -160,11 +166,8 @@ class Program {
 
   Exit lift() {
     const std::string text = Manifest::lift_for_sync(command_.manifest);
-    if (command_.output_path.empty()) {
-      console_.result(std::string_view(text).substr(0, text.find_last_not_of('\n') + 1));
-    } else {
-      write_file(command_.output_path, text);
-    }
+    if (command_.output_path.empty()) return print(text);
+    write_file(command_.output_path, text);
     return Exit::done;
   }
 

@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "cli/command.h"
+#include "cli/reference/commands.h"
 #include "core/text.h"
 #include "reknit/error.h"
 
@@ -75,6 +76,7 @@ class Flags {
     add_reading_commands();
     add_export();
     add_ingest();
+    add_reference_commands(app_, command_.printout);
   }
 
   // Returns false if it printed help instead.
@@ -316,10 +318,10 @@ class Flags {
   void add_export() {
     CLI::App& command = add_on_graph("export", "Write the graph as neo4j-admin CSV or GraphML");
     ExportOptions& how = command_.export_options;
-    command.add_option("--format", "neo4j-admin or graphml")
+    command.add_option("--format", "What to write")
         ->each([&how](const std::string& name) { how.format = export_format_named(name); })
         ->required()
-        ->type_name("FORMAT");
+        ->type_name("FORMAT:{neo4j-admin,graphml}");
     command.add_option("-o,--output", command_.output_path, "The folder of CSV files, or the file")
         ->required()
         ->type_name("PATH");

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from harness.graph import Graph
+from harness.schema import check_accepted
 
 ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("REKNIT_PROGRAM", ROOT / "build/release/reknit")).resolve()
@@ -75,6 +76,10 @@ def reknit(*arguments, cwd, code=0, program=PROGRAM, **variables):
     )
     result = Result(done.returncode, done.stdout.decode(), done.stderr.decode())
     assert result.code == code, f"reknit {' '.join(words)}\n{result.stderr}{result.stdout[:2000]}"
+    if code in (0, 3) and words[1:] and words[0] in ("check", *WRITERS):
+        manifest = Path(cwd, words[1])
+        if manifest.is_file():
+            check_accepted(manifest.read_bytes())
     return result
 
 

@@ -60,16 +60,14 @@ class Neo4j(Server):
         conf = self.folder / "conf"
         conf.mkdir()
         (conf / "neo4j.conf").write_text("".join(f"{k}={v}\n" for k, v in lines.items()))
+        self.admin_command = [*self._java, "org.neo4j.cli.AdminTool"]
+        self.admin_variables = {"NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(conf)}
         if password:
             self.admin(["dbms", "set-initial-password", password], self.folder)
 
     def admin(self, arguments: Sequence[str], folder: Path) -> None:
         """Runs `neo4j-admin` in that folder, on this server's files."""
-        downloads.run(
-            [*self._java, "org.neo4j.cli.AdminTool", *arguments],
-            folder,
-            {"NEO4J_HOME": str(self.folder), "NEO4J_CONF": str(self.folder / "conf")},
-        )
+        downloads.run([*self.admin_command, *arguments], folder, self.admin_variables)
 
     def _command(self) -> list[str]:
         folders = [f"--home-dir={self.folder}", f"--config-dir={self.folder}/conf"]

@@ -1,0 +1,1 @@
+"""Finds the code blocks of the manual, and runs them."""
