@@ -16,11 +16,11 @@ std::string setting_or(const Connection& connection, const std::string& key,
   return value.empty() ? otherwise : value;
 }
 
-void read_token(const Connection& connection, bool is_bearer, Endpoint& endpoint) {
+void read_token(const Connection& connection, bool is_bearer, ApiEndpoint& endpoint) {
   const std::string token = setting_or(connection, "token", "");
   const std::string prefix = setting_or(connection, "prefix", is_bearer ? "Bearer" : "");
   if (token.empty()) connection.refuse("has no token", "set " + connection.variable_for("token"));
-  endpoint.login = Endpoint::Login::header;
+  endpoint.login = ApiEndpoint::Login::header;
   endpoint.name = setting_or(connection, "header_name", "Authorization");
   endpoint.secret = prefix.empty() ? token : prefix + " " + token;
   if (!is_fit_header(endpoint.name, endpoint.secret)) {
@@ -31,7 +31,7 @@ void read_token(const Connection& connection, bool is_bearer, Endpoint& endpoint
 
 }  // namespace
 
-Endpoint endpoint_of(const Connection& connection) {
+ApiEndpoint endpoint_of(const Connection& connection) {
   const std::string address =
       connection.url().empty() ? setting_or(connection, "base_url", "") : connection.url();
   const ConnectionUrl url = split_url(connection.at(address));
@@ -39,7 +39,7 @@ Endpoint endpoint_of(const Connection& connection) {
   if (!base || url.hosts.size() != 1) {
     connection.refuse("has no usable URL for an API", "write it as in https://api.example.com/v1");
   }
-  Endpoint endpoint{.base = *base};
+  ApiEndpoint endpoint{.base = *base};
   endpoint.query = std::exchange(endpoint.base.query, {});
   while (endpoint.base.path.ends_with('/')) endpoint.base.path.pop_back();
 
@@ -58,7 +58,7 @@ Endpoint endpoint_of(const Connection& connection) {
                         fmt::format("set {} and {}", connection.variable_for("username"),
                                     connection.variable_for("password")));
     }
-    endpoint.login = type == "basic" ? Endpoint::Login::basic : Endpoint::Login::digest;
+    endpoint.login = type == "basic" ? ApiEndpoint::Login::basic : ApiEndpoint::Login::digest;
     endpoint.name = url.user;
     endpoint.secret = url.password;
   } else if (!type.empty()) {

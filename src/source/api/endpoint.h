@@ -9,7 +9,7 @@
 namespace reknit {
 
 // Where an API is, and how to log in to it. Only `base` is fit to print.
-struct Endpoint {
+struct ApiEndpoint {
   enum class Login : std::uint8_t { none, header, basic, digest };
 
   Url base;
@@ -20,6 +20,6 @@ struct Endpoint {
 };
 
 // Throws a `manifest` error if the connection's settings do not fit together.
-Endpoint endpoint_of(const Connection& connection);
+ApiEndpoint endpoint_of(const Connection& connection);
 
 }  // namespace reknit

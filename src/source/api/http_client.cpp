@@ -109,7 +109,7 @@ Url next_url(const Url& from, const std::string& reference, std::string_view wha
   return *url;
 }
 
-HttpClient::HttpClient(Endpoint endpoint, const HttpOptions& options)
+HttpClient::HttpClient(ApiEndpoint endpoint, const HttpOptions& options)
     : endpoint_(std::move(endpoint)), options_(options), curl_(curl_easy_init()) {
   if (curl_ == nullptr) throw std::bad_alloc();
 }
@@ -173,7 +173,7 @@ void HttpClient::follow(Url url, Transfer& transfer) {
 }
 
 void HttpClient::send(Url url, bool posts, Transfer& transfer) {
-  using Login = Endpoint::Login;
+  using Login = ApiEndpoint::Login;
   // Forgets the options, and keeps the connection.
   curl_easy_reset(curl_);
   NamePairs headers = {{"Accept", "application/json"}};
@@ -243,7 +243,7 @@ ApiFailure HttpClient::failure_of(const Transfer& transfer) const {
                            "credentials go only to {}; if this is the same service, put "
                            "its address in the connection",
                            endpoint_.base.origin)
-                 : endpoint_.login == Endpoint::Login::none
+                 : endpoint_.login == ApiEndpoint::Login::none
                      ? "give the connection a `token`, or an `auth_type` with `username` and "
                        "`password`"
                      : "check the connection's credentials, and what they may read";

@@ -27,7 +27,7 @@ struct HttpReply {
 // connector's headers go to the endpoint's own scheme, host and port, and nowhere else.
 class HttpClient {
  public:
-  HttpClient(Endpoint endpoint, const HttpOptions& options);
+  HttpClient(ApiEndpoint endpoint, const HttpOptions& options);
   ~HttpClient();
 
   const Url& base() const { return endpoint_.base; }
@@ -41,7 +41,7 @@ class HttpClient {
   void send(Url url, bool posts, Transfer& transfer);
   ApiFailure failure_of(const Transfer& transfer) const;
 
-  Endpoint endpoint_;
+  ApiEndpoint endpoint_;
   const HttpOptions& options_;
   void* curl_ = nullptr;
 };
