@@ -49,6 +49,7 @@ ingestion_model:
     - name: two
       pipeline:
         - {description: router_step, type: vertex_router, type_field: kind, vertex_types: [B]}
+        - call: {use: whole}
         - description: transform_step
           type: transform
           call: {description: call, input: y, dress: {description: dress, key: k, value: v}}

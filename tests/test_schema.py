@@ -111,7 +111,11 @@ def test_the_reader_knows_the_words_that_the_schema_offers(name, key, tmp_path):
         mistakes = mistakes_in(sample_with(name, lambda _: {key: word}), tmp_path)
         return f"cannot be '{word}'" in mistakes
 
-    assert not list(filter(refuses, choices_of(DEFINITIONS[name]["properties"][key])))
+    for word in choices_of(DEFINITIONS[name]["properties"][key]):
+        for spelling in (word, word.title()):
+            assert not refuses(spelling)
+            assert flaw_of(sample_with(name, lambda _, word=spelling: {key: word})) is None
+    assert refuses("nonsense") or key == "unit"  # That key is refused whatever its value.
     assert flaw_of(sample_with(name, lambda _: {key: "nonsense"}))
 
 
