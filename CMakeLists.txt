@@ -21,8 +21,8 @@ add_compile_options("$<$<CXX_COMPILER_ID:GNU>:-Wno-restrict;-Wno-maybe-uninitial
 
 find_package(Threads REQUIRED)
 find_package(PkgConfig REQUIRED)
-foreach(package fmt hiredis libcurl libmariadb libpq libutf8proc libxxhash libzstd openssl rdkafka
-                re2 rocksdb sqlite3 yaml-cpp zlib)
+foreach(package cpp-httplib fmt hiredis libcurl libmariadb libpq libutf8proc libxxhash libzstd
+                openssl rdkafka re2 rocksdb sqlite3 yaml-cpp zlib)
   pkg_check_modules(${package} REQUIRED IMPORTED_TARGET ${package})
 endforeach()
 find_package(simdjson REQUIRED)
@@ -38,12 +38,12 @@ function(reknit_folder name)
 endfunction()
 
 reknit_folder(core PkgConfig::fmt PkgConfig::libutf8proc PkgConfig::libxxhash PkgConfig::re2
-              Threads::Threads)
+              PkgConfig::openssl Threads::Threads)
 reknit_folder(manifest reknit_core PkgConfig::yaml-cpp PkgConfig::re2)
 reknit_folder(source reknit_core simdjson::simdjson PkgConfig::re2 PkgConfig::zlib PkgConfig::libzstd
               PkgConfig::libpq PkgConfig::libmariadb PkgConfig::sqlite3 PkgConfig::libcurl
               PkgConfig::rdkafka ${CMAKE_DL_LIBS})
-reknit_folder(cast reknit_core PkgConfig::openssl)
+reknit_folder(cast reknit_core)
 reknit_folder(ledger reknit_core PkgConfig::rocksdb)
 reknit_folder(target reknit_core PkgConfig::sqlite3 simdjson::simdjson PkgConfig::hiredis
               PkgConfig::openssl)
@@ -51,7 +51,7 @@ target_include_directories(reknit_target SYSTEM PRIVATE ${ASIO_INCLUDE})
 reknit_folder(export reknit_core PkgConfig::re2)
 reknit_folder(infer reknit_source PkgConfig::re2)
 reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit_target reknit_export
-              reknit_infer)
+              reknit_infer PkgConfig::cpp-httplib)
 reknit_folder(cli reknit_run CLI11::CLI11)
 target_compile_definitions(reknit_cli PRIVATE REKNIT_VERSION="${PROJECT_VERSION}")
 file(READ schema/manifest.schema.json manifest_schema)

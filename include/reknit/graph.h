@@ -2,12 +2,14 @@
 
 #include <cstdint>
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
 #include "reknit/error.h"
 #include "reknit/export.h"
+#include "reknit/follow.h"
 #include "reknit/manifest.h"
 #include "reknit/options.h"
 #include "reknit/report.h"
@@ -30,6 +32,12 @@ class Graph {
   // `record` hears of each record, in source order.
   Report plan(const RunOptions& run = {},
               const std::function<void(const RecordOutcome&)>& record = {}) const;
+
+  // Applies change events until their source ends, or is idle, or it is told to stop.
+  Report follow(const FollowOptions& how);
+  // Drops the PostgreSQL slot and publication that follow() made with these options. Returns the
+  // slot's name, or nothing if there was none.
+  std::optional<std::string> drop_slot(const FollowOptions& how);
 
   // Removes vertices with their edges, and all that their records own. A key has one text for each
   // identity field, in the manifest's order.

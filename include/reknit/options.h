@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reknit/connections.h"
+#include "reknit/follow.h"
 #include "reknit/report.h"
 
 namespace reknit {
@@ -22,6 +23,10 @@ class Observer {
   // `total` is 0 where it is not known. Throwing from here stops the run cleanly.
   virtual void progress(std::string_view /*stage*/, std::uint64_t /*done*/, std::uint64_t /*total*/,
                         Unit /*unit*/) {}
+  // Comes about once a second while change events are followed.
+  virtual void following(const FollowStatus& /*status*/) {}
+  // Comes before each pause for a target that does not answer. Throwing from here gives it up.
+  virtual void waiting() {}
   virtual void warning(const std::string& /*message*/) {}
   virtual void note(const std::string& /*message*/) {}
 };

@@ -18,6 +18,7 @@ struct Command {
   std::string manifest;
   Options options;
   RunOptions run;
+  FollowOptions follow;
   ExportOptions export_options;
   InferOptions infer;
   std::vector<std::string> sources;

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/infer_output.h"
+#include "cli/stop_signals.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "reknit/db_config.h"
@@ -114,7 +115,9 @@ class Program {
     if (name == "rejects") return rejects(graph);
     if (name == "verify") return verify(graph);
     if (name == "delete") return conclude(remove(graph), command_.json);
+    if (name == "drop-slot") return drop_slot(graph);
     for (const std::string& warning : manifest.warnings()) console_.say(warning);
+    if (name == "follow") return follow(graph);
     if (name == "plan") return plan(graph);
     return conclude(graph.run(command_.run), command_.json);
   }
@@ -150,6 +153,23 @@ class Program {
         console_.result(printable(line, false));
     }
     return conclude(report, command_.json);
+  }
+
+  Exit follow(Graph& graph) {
+    const StopSignals signals;
+    command_.follow.should_stop = StopSignals::has_come;
+    return conclude(graph.follow(command_.follow), command_.json);
+  }
+
+  Exit drop_slot(Graph& graph) {
+    const std::optional<std::string> slot = graph.drop_slot(command_.follow);
+    console_.say(slot ? "dropped the slot " + *slot : "there is no such slot");
+    if (command_.json) {
+      std::string json;
+      JsonObject(json).text("dropped", slot.value_or("")).close();
+      console_.result(json);
+    }
+    return Exit::done;
   }
 
   Exit infer() {

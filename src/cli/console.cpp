@@ -13,6 +13,7 @@ namespace reknit::cli {
 namespace {
 
 constexpr std::chrono::milliseconds redraw_interval{100};
+constexpr std::chrono::seconds log_interval{10};
 constexpr int bar_width = 24;
 
 std::string grouped(std::uint64_t number) {
@@ -63,6 +64,25 @@ void Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t
   } else if (rate > 0) {
     line += fmt::format("{}  {}/s", amount(static_cast<double>(done), unit), amount(rate, unit));
   }
+  draw_bar(std::move(line));
+}
+
+void Console::following(const FollowStatus& status) {
+  if (is_quiet_) return;
+  std::string line = fmt::format(
+      "at {}; epoch {}, {} events/s, lag {}", status.position.empty() ? "the start" : status.position,
+      status.epoch, grouped(static_cast<std::uint64_t>(status.events_per_second)),
+      duration(status.lag_seconds));
+  if (status.waiting_events > 0)
+    line += fmt::format(", {} waiting", grouped(status.waiting_events));
+  if (is_terminal_) return draw_bar(printable(line, false));
+  const Clock::time_point now = Clock::now();
+  if (line == last_status_ || (!last_status_.empty() && now < last_drawn_ + log_interval)) return;
+  last_drawn_ = now;
+  tell(last_status_ = line);
+}
+
+void Console::draw_bar(std::string line) {
   winsize window{};
   if (ioctl(STDERR_FILENO, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) {
     line.resize(std::min<std::size_t>(line.size(), window.ws_col - 1));

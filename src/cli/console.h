@@ -17,6 +17,7 @@ class Console final : public Observer {
 
   void progress(std::string_view stage, std::uint64_t done, std::uint64_t total,
                 Unit unit) override;
+  void following(const FollowStatus& status) override;
   void warning(const std::string& message) override { tell("warning: " + message); }
   void note(const std::string& message) override { say("note: " + message); }
 
@@ -31,12 +32,14 @@ class Console final : public Observer {
  private:
   using Clock = std::chrono::steady_clock;
 
+  void draw_bar(std::string line);
   void clear_bar();
 
   bool is_quiet_;
   bool is_terminal_;
   bool shows_bar_ = false;
   std::string stage_;
+  std::string last_status_;
   Clock::time_point stage_start_;
   Clock::time_point last_drawn_ = Clock::now();
 };

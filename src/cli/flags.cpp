@@ -73,6 +73,7 @@ class Flags {
     app_.require_subcommand(1);
     add_infer();
     add_writing_commands();
+    add_following_commands();
     add_reading_commands();
     add_export();
     add_ingest();
@@ -185,8 +186,7 @@ class Flags {
         ->type_name("FILE");
   }
 
-  void add_connection_flags(CLI::App& command) {
-    Connections& connections = command_.run.connections;
+  static void add_connection_flags(CLI::App& command, Connections& connections) {
     // Flags take effect in the order in which they are added here, so a URL wins over the file.
     command.add_option("--connections", "Where connectors connect, by proxy name, in YAML or JSON")
         ->each([&connections](const std::string& path) { connections.add_from(path); })
@@ -210,7 +210,7 @@ class Flags {
     command.add_option("--resource", run.resources, "Run only these resources")
         ->allow_extra_args(false)
         ->type_name("NAME");
-    add_connection_flags(command);
+    add_connection_flags(command, run.connections);
     add_query_flags(command);
     command.add_flag("--full", run.full, "Read from the start, not from where the last run ended");
     command.add_option("--max-delete", "Refuse to remove more of a resource or an edge type [25%]")
@@ -261,6 +261,40 @@ class Flags {
                     "A file of keys, with the identity fields as columns")
         ->excludes(keys)
         ->type_name("FILE");
+  }
+
+  void add_following_commands() {
+    FollowOptions& how = command_.follow;
+    const auto add_source_flags = [&how](CLI::App& command, const std::string& purpose) {
+      command.add_option("--events", how.events, purpose)->required()->type_name("SOURCE");
+      command.add_option("--slot", how.slot, "PostgreSQL's slot or Kafka's group [one per ledger]")
+          ->type_name("NAME");
+      add_connection_flags(command, how.connections);
+    };
+    CLI::App& follow = add_writing("follow", "Apply change events as they come");
+    add_source_flags(follow, "A file, -, kafka://host:port/topic,... or postgresql://...");
+    follow
+        .add_option_function<double>(
+            "--until-idle", [&how](double seconds) { how.until_idle_seconds = seconds; },
+            "End once no event has come for this long")
+        ->check(CLI::Range(0.0, 1e9).description(""))
+        ->type_name("SECONDS");
+    follow.add_option("--metrics", how.metrics, "Serve metrics to Prometheus here")
+        ->type_name("HOST:PORT");
+    follow.add_option("--resource", how.resources, "Follow only these resources")
+        ->allow_extra_args(false)
+        ->type_name("NAME");
+    follow.add_option("--max-delete", "Refuse a snapshot that removes more of a resource [25%]")
+        ->each([&how](const std::string& text) { how.max_delete_share = read_share(text); })
+        ->type_name("PERCENT");
+    CLI::Option* retry = follow.get_option("--retry-for");
+    retry->description("How long to wait for a target or a source [for ever]");
+    follow.callback([this, retry] {
+      if (retry->count() > 0) command_.follow.retry_seconds = command_.options.retry_seconds;
+    });
+
+    add_source_flags(add_on_graph("drop-slot", "Drop the PostgreSQL slot that follow made"),
+                     "The postgresql://... that follow had");
   }
 
   void add_reading_commands() {

@@ -29,6 +29,7 @@ class Connection {
   Connection at(std::string address) const {
     return {proxy_, {std::move(address), config_.settings}};
   }
+  const auto& settings() const { return config_.settings; }
   // As given, or else from the environment. Empty if neither has it.
   std::string setting(const std::string& key) const;
   // As in "MY_DB_PASSWORD".

@@ -24,6 +24,9 @@ enum class NodeForm : std::uint8_t {
   plain,
   time,     // Text from a column of dates or times.
   decimal,  // A real from an exact number, whose digits are in `text`.
+  json,     // From a column of JSON, with the database's own spelling in `text`.
+  encoded,  // Text from a change event, which may be base64.
+  unchanged,  // A null in the place of a value that a change event left out.
 };
 
 // One value of a record, as its source gave it. A record is an array of nodes in which each list
@@ -69,6 +72,7 @@ struct LogTraits {
   bool replaces_earlier = false;
   // They follow those that an earlier run read from the same origin, whose rejects still stand.
   bool continues = false;
+  bool is_events = false;  // Some may also remove their owners.
 };
 
 // Why a record is invalid. Only `value` may hold any of the record's values.

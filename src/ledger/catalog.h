@@ -31,6 +31,12 @@ struct SourcePosition {
   bool operator==(const SourcePosition&) const = default;
 };
 
+enum class Following : std::uint8_t {
+  never,
+  follows,
+  has_missed_events,  // Only a complete read can tell what they were.
+};
+
 struct ResourceEntry {
   std::string name;
   std::string owner_signature;
@@ -41,6 +47,7 @@ struct ResourceEntry {
   bool is_free = false;      // It has gone, and another resource may take its id.
   bool is_unread_since_adoption = false;
   std::vector<SourcePosition> positions;
+  Following following = Following::never;
 
   bool operator==(const ResourceEntry&) const = default;
 };

@@ -39,6 +39,7 @@ void fields(auto& archive, SourcePosition& position) {
 void fields(auto& archive, ResourceEntry& entry) {
   archive(entry.name, entry.owner_signature, entry.owners, entry.is_replaced, entry.is_free,
           entry.is_unread_since_adoption, entry.positions, entry.manifest, entry.fingerprint);
+  archive(entry.following);
 }
 
 void fields(auto& archive, VertexTotals& totals) {

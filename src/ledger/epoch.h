@@ -45,6 +45,7 @@ struct Epoch {
   // From one stage to the next.
   Deltas deltas;
   std::set<std::string> held_edge_ids;  // Owners that are such an id alone, and have a fault.
+  std::set<RecordId> overtaken_faults;  // Invalid events whose owners have moved on.
   Sorter waiting;
   Sorter external_vertices;
   const HiddenVertices hidden_before;

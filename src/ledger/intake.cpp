@@ -27,6 +27,7 @@ StagedRecord StagedRecord::at(const SortedReader& reader) {
           static_cast<Part>(in.byte()),
           in.varint(),
           in.sized(),
+          in.sized(),
           in.rest()};
 }
 

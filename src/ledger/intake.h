@@ -9,6 +9,7 @@
 #include "core/archive.h"
 #include "core/claim.h"
 #include "core/mapping.h"
+#include "core/position.h"
 #include "core/sorter.h"
 #include "ledger/catalog.h"
 #include "reknit/report.h"
@@ -19,15 +20,10 @@ namespace reknit {
 enum class RecordId : std::uint64_t {};
 inline constexpr int record_id_size = 8;
 
-// As in "orders.csv:14".
-inline std::string position_of(std::string_view origin, std::uint64_t line) {
-  return std::string(origin) + ":" + std::to_string(line);
-}
-
 // What one record says of one owner.
 struct StagedRecord {
   enum class Part : std::uint8_t {
-    content,
+    content,  // With no claims, that of a change event which removes the owner.
     fault,    // The record is invalid, and holds the owner back.
     witness,  // The record is invalid elsewhere. It only shows that the owner is not gone.
   };
@@ -37,6 +33,7 @@ struct StagedRecord {
   Part part = Part::content;
   std::uint64_t line = 0;
   std::string_view order;  // For the owner of an edge's id: a digest of the whole record.
+  std::string_view kept_fields;
   std::string_view claims;
 
   static StagedRecord at(const SortedReader& reader);
@@ -84,6 +81,7 @@ class Intake {
   const std::string& origin_of(RecordId record) const { return block_of(record).origin; }
   ResourceId resource_of(RecordId record) const { return block_of(record).resource; }
   bool replaces_earlier(RecordId record) const { return block_of(record).log.replaces_earlier; }
+  bool is_event(RecordId record) const { return block_of(record).log.is_events; }
   Outcome outcome_of(RecordId record) const;
 
   // In order of owner, and then of record.

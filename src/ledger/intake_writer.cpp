@@ -40,7 +40,8 @@ IntakeWriter::IntakeWriter(Intake& intake, const Catalog& catalog)
       rejections_(intake.rejections_),
       unnumbered_versions_(intake.unnumbered_versions_) {}
 
-void IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastRecord& record) {
+RecordId IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastRecord& record,
+ const Extras& extras) {
   const RecordId id = Intake::next_id(block);
   const bool is_empty =
       record.is_skipped || (block.ownership == Ownership::element && record.claims.empty());
@@ -48,19 +49,42 @@ void IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastRecor
                            : is_empty       ? Outcome::ignored
                                             : Outcome::unchanged);
   if (intake_.keeps_ == Intake::Keeps::lines) block.lines.push_back(line);
-  if (record.is_skipped) return;
+  if (record.is_skipped) return id;
   // The version that an invalid record was meant to be cannot be known.
   const bool is_unknown_version =
       record.has_blank_version && record.rejection && block.ownership == Ownership::element;
   block.has_unreadable_key =
       block.has_unreadable_key || record.has_unreadable_key || is_unknown_version;
-  if (!record.has_blank_version || record.rejection) return add_to_owners(block, id, line, record);
+  if (!record.has_blank_version || record.rejection) {
+    add_to_owners(block, id, line, record, extras.kept_fields);
+    return id;
+  }
 
   // Runs may read two owners apart, so their records are never identical.
   const std::uint64_t maker = hash_of(record.owner_key, hash_of(catalog_[block.resource].name));
-  key_ = bytes_of(content_of_claims(catalog_.schema, record.claims, maker));
+  const Digest content = content_of_claims(catalog_.schema, record.claims, maker);
+  if (extras.log_position) {
+    CastRecord numbered = record;
+    fill_version_ids(numbered.claims, content, *extras.log_position);
+    add_to_owners(block, id, line, numbered, extras.kept_fields);
+    return id;
+  }
+  key_ = bytes_of(content);
   put_fixed(key_, index_of(id), record_id_size);
-  unnumbered_versions_.add(key_, pack(line, record.owner_key, record.order, record.claims));
+  unnumbered_versions_.add(key_, pack(line, record.owner_key, record.order, record.claims,
+                                      std::string(extras.kept_fields)));
+  return id;
+}
+
+RecordId IntakeWriter::add_event(Intake::Block& block, Outcome outcome) {
+  const RecordId id = Intake::next_id(block);
+  block.outcomes.push_back(outcome);
+  return id;
+}
+
+void IntakeWriter::remove_owner(const Intake::Block& block, RecordId event,
+                                std::string_view owner_key, std::string_view kept_fields) {
+  stage(block.resource, owner_key, {.id = event, .kept_fields = kept_fields});
 }
 
 void IntakeWriter::ignore(Intake::Block& block, std::uint64_t line) {
@@ -80,18 +104,20 @@ void IntakeWriter::number_versions() {
     earlier = content == previous && !intake_.replaces_earlier(id) ? earlier + 1 : 0;
     previous = content;
     std::uint64_t line = 0;
-    Unpacker{waiting.value()}(line, record.owner_key, record.order, record.claims);
+    std::string kept_fields;
+    Unpacker{waiting.value()}(line, record.owner_key, record.order, record.claims, kept_fields);
     fill_version_ids(record.claims, content, earlier);
-    add_to_owners(intake_.block_of(id), id, line, record);
+    add_to_owners(intake_.block_of(id), id, line, record, kept_fields);
   }
   flush();
 }
 
 void IntakeWriter::add_to_owners(const Intake::Block& block, RecordId id, std::uint64_t line,
-                                 const CastRecord& record) {
+                                 const CastRecord& record, std::string_view kept_fields) {
   StagedRecord staged{.id = id, .line = line, .claims = record.claims};
   if (edge_id_holder_) staged.claims = split_off_edge_ids(staged, !record.rejection);
 
+  staged.kept_fields = kept_fields;
   std::string faulty_owner;
   if (block.ownership == Ownership::element) {
     staged.part = record.rejection ? Part::witness : Part::content;
@@ -183,6 +209,7 @@ void IntakeWriter::stage(ResourceId resource, std::string_view owner_key,
   value_.assign(1, static_cast<char>(record.part));
   put_varint(value_, record.line);
   put_sized(value_, record.order);
+  put_sized(value_, record.kept_fields);
   if (record.part == Part::content) value_.append(record.claims);
   records_.add(key_, value_);
 }

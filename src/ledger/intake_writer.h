@@ -13,7 +13,18 @@ class IntakeWriter {
  public:
   IntakeWriter(Intake& intake, const Catalog& catalog);
 
-  void add(Intake::Block& block, std::uint64_t line, const CastRecord& record);
+  // What a record brings beside its claims.
+  struct Extras {
+    std::string_view kept_fields;
+    std::optional<std::uint64_t> log_position;  // That of an event, which names its versions.
+  };
+
+  RecordId add(Intake::Block& block, std::uint64_t line, const CastRecord& record,
+               const Extras& extras);
+  // An event that has no row.
+  RecordId add_event(Intake::Block& block, Outcome outcome);
+  void remove_owner(const Intake::Block& block, RecordId event, std::string_view owner_key,
+                    std::string_view kept_fields = {});
   void ignore(Intake::Block& block, std::uint64_t line);
   void flush();
 
@@ -22,7 +33,7 @@ class IntakeWriter {
 
  private:
   void add_to_owners(const Intake::Block& block, RecordId id, std::uint64_t line,
-                     const CastRecord& record);
+                     const CastRecord& record, std::string_view kept_fields);
   std::string_view split_off_edge_ids(StagedRecord record, bool is_valid);
   std::string add_elements(ResourceId resource, StagedRecord record);
   void add_edge_with_ends(const Claim& edge);

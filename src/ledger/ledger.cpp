@@ -3,6 +3,9 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <array>
+
 #include "core/element.h"
 #include "core/hash.h"
 #include "core/properties.h"
@@ -70,35 +73,51 @@ Ledger::Ledger(const std::string& folder, Store::Access access, std::size_t memo
   }
 }
 
+bool Ledger::reaches_target(Epoch& epoch) const {
+  return epoch.outbox.flush() > 0 || epoch.target_checkpoint ||
+         pack_schema(epoch.catalog.schema) != pack_schema(catalog_.schema);
+}
+
+bool Ledger::would_change(Epoch& epoch) const {
+  const Catalog& next = epoch.catalog;
+  constexpr std::array noted = {Table::reject,  Table::missing,   Table::hidden,
+                                Table::foreign, Table::unapplied, Table::lookup};
+  return reaches_target(epoch) || epoch.changes_owners || next.resources != catalog_.resources ||
+         pack_choices(next.table_choices) != pack_choices(catalog_.table_choices) ||
+         std::ranges::any_of(noted, [&](Table table) { return epoch.writes.touches(table); });
+}
+
 void Ledger::commit(Epoch& epoch, unsigned threads) {
   if (has_undelivered_rows() && !epoch.target_checkpoint) {
     throw Error(ErrorKind::internal, "an epoch began before the last was delivered");
   }
-  Catalog& next = epoch.catalog;
-  const std::uint64_t rows = epoch.outbox.flush();
-  const bool reaches_target = rows > 0 || epoch.target_checkpoint ||
-                              pack_schema(next.schema) != pack_schema(catalog_.schema);
-  bool changes = reaches_target || epoch.changes_owners || next.resources != catalog_.resources ||
-                 pack_choices(next.table_choices) != pack_choices(catalog_.table_choices);
-  for (const Table table : {Table::reject, Table::missing, Table::hidden, Table::foreign,
-                            Table::unapplied, Table::lookup}) {
-    changes = changes || epoch.writes.touches(table);
-  }
-  if (!changes) return;
+  if (!would_change(epoch)) return commit_asides(epoch.writes, threads);
 
+  Catalog& next = epoch.catalog;
   // An adoption promises nothing, so a run that stops after it has still to meet the target.
-  if (reaches_target && !epoch.outbox.is_muted()) {
+  if (reaches_target(epoch) && !epoch.outbox.is_muted()) {
     if (epoch.target_checkpoint) next.delivered = *epoch.target_checkpoint;
-    next.promised = {next.ledger_id, next.epoch, rows};
+    next.promised = {next.ledger_id, next.epoch, epoch.outbox.flush()};
     next.promised_counts = epoch.tally.total();
   }
   epoch.writes.put(Table::meta, format_key, std::to_string(format_version));
-  save_catalog(epoch.writes, next, threads);
+  save_catalog(epoch.writes, next, threads, Store::Durability::at_once);
 }
 
-void Ledger::save_catalog(Writes& writes, Catalog catalog, unsigned threads) {
-  writes.put(Table::meta, catalog_key, catalog.pack());
+// These tables have no bearing on the graph, so a change to them alone is no epoch.
+void Ledger::commit_asides(Writes& writes, unsigned threads) {
+  if (!writes.touches(Table::kept) && !writes.touches(Table::stream)) return;
+  for (std::size_t index = 0; index < table_count; ++index) {
+    const auto table = static_cast<Table>(index);
+    if (table != Table::kept && table != Table::stream) writes.forget(table);
+  }
   store_->commit(writes, threads);
+}
+
+void Ledger::save_catalog(Writes& writes, Catalog catalog, unsigned threads,
+                          Store::Durability durability) {
+  writes.put(Table::meta, catalog_key, catalog.pack());
+  store_->commit(writes, threads, durability);
   catalog_ = std::move(catalog);
 }
 
@@ -150,8 +169,9 @@ std::uint64_t Ledger::finish_delivery(GraphProbe& probe, Scratch& scratch) {
 
   Catalog next = catalog_;
   next.delivered = next.promised;
-  save_catalog(writes, std::move(next), 1);
-  store_->clear_outbox();
+  // If this is lost, the target's checkpoint tells it again.
+  save_catalog(writes, std::move(next), 1, Store::Durability::with_next);
+  store_->clear_outbox(epoch_prefix(catalog_.promised.epoch));
   return kept;
 }
 

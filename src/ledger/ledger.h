@@ -25,8 +25,12 @@ class Ledger {
   const Catalog& catalog() const { return catalog_; }
   const Store& store() const { return *store_; }
 
+  bool would_change(Epoch& epoch) const;
   // Commits the epoch with its outbox, unless it changes nothing.
   void commit(Epoch& epoch, unsigned threads);
+
+  // Commits only the kept fields and the stream's state among these.
+  void commit_asides(Writes& writes, unsigned threads);
 
   bool has_undelivered_rows() const { return catalog_.delivered != catalog_.promised; }
   // Notes an element that the target refused. Each later epoch sends it again.
@@ -43,7 +47,8 @@ class Ledger {
   void for_each_reject(Scratch& scratch, const std::function<void(const Reject&)>& visit) const;
 
  private:
-  void save_catalog(Writes& writes, Catalog catalog, unsigned threads);
+  bool reaches_target(Epoch& epoch) const;
+  void save_catalog(Writes& writes, Catalog catalog, unsigned threads, Store::Durability durability);
 
   std::unique_ptr<File> lock_;
   std::unique_ptr<Store> store_;

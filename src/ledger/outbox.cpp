@@ -14,13 +14,13 @@ constexpr std::array<Operation, phase_count> operations = {
     Operation::merge_edges,      Operation::merge_edges,     Operation::remove_vertices,
     Operation::release_vertices, Operation::merge_vertices};
 
+}  // namespace
+
 std::string epoch_prefix(std::uint64_t epoch) {
   std::string prefix;
   put_fixed(prefix, epoch, epoch_size);
   return prefix;
 }
-
-}  // namespace
 
 void OutboxWriter::add(Phase phase, std::string_view element, std::string_view patch) {
   if (is_muted_) return;

@@ -80,4 +80,7 @@ class OutboxReader {
   std::uint16_t type_ = 0;
 };
 
+// What the keys of an epoch's pages start with.
+std::string epoch_prefix(std::uint64_t epoch);
+
 }  // namespace reknit

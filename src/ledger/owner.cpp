@@ -29,7 +29,7 @@ void OwnerDigest::put(std::string& out) const {
   put_varint(out, index_of(resource));
   put_varint(out, place);
   put_varint(out, hash_property ? index_of(*hash_property) + 1 : 0);
-  put_varint(out, (is_patched ? 1 : 0) | (is_adopted ? 2 : 0));
+  put_varint(out, (is_patched ? 1 : 0) | (is_adopted ? 2 : 0) | (is_remnant ? 4 : 0));
 }
 
 OwnerDigest OwnerDigest::take(ByteReader& in) {
@@ -42,6 +42,7 @@ OwnerDigest OwnerDigest::take(ByteReader& in) {
   const std::uint64_t flags = in.varint();
   digest.is_patched = (flags & 1) != 0;
   digest.is_adopted = (flags & 2) != 0;
+  digest.is_remnant = (flags & 4) != 0;
   return digest;
 }
 

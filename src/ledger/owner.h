@@ -34,6 +34,8 @@ struct OwnerDigest {
   bool is_patched = false;                  // An upsert touched it.
   bool is_adopted = false;                  // It came from the target and not from a record.
 
+  bool is_remnant = false;  // Its row is gone, and only its versions stay.
+
   bool operator==(const OwnerDigest&) const = default;
 
   // Empty if the owner carries none.
@@ -41,6 +43,10 @@ struct OwnerDigest {
   void put(std::string& out) const;
   static OwnerDigest take(ByteReader& in);
 };
+
+inline Digest content_of(std::string_view claims, std::string_view order) {
+  return digest_of(claims, hash_of(order));
+}
 
 // Views bytes that it does not own. An owner that does not exist has no claims.
 struct Owner {

@@ -4,26 +4,17 @@
 
 #include "core/element.h"
 #include "ledger/epoch.h"
+#include "ledger/kept_table.h"
+#include "ledger/owner_group.h"
 #include "ledger/owner_table.h"
 #include "ledger/probe_queue.h"
 
 namespace reknit {
 namespace {
 
-// A run's records for one owner, folded.
-struct Group {
-  std::string id;
-  std::vector<RecordId> records;  // Those that are not invalid.
-  bool has_fault = false;
-  bool is_edge_id = false;
-  std::uint64_t line = 0;
-  std::string order;
-  std::string claims;
-};
-
 struct Recheck {
   std::string expected_hash;
-  Group group;
+  OwnerGroup group;
 };
 
 // Walks the run's owners and the ledger's side by side, in order of id.
@@ -37,6 +28,7 @@ class OwnerMerge {
         records_(intake.records()),
         digests_(epoch.store.cursor(Table::digest)),
         owners_(epoch),
+        kept_(epoch.store, epoch.writes),
         rechecks_(probe, schema_, [this](const auto&, const Recheck& recheck, const auto& hash) {
           if (hash != recheck.expected_hash) rewrite(recheck.group);
         }) {}
@@ -63,7 +55,11 @@ class OwnerMerge {
     skip_to_owner(records_, prefix);
     if (resource.prunes) digests_.seek(prefix);
     while (records_.has_prefix(prefix)) {
-      read_group();
+      const StagedRecord first = StagedRecord::at(records_);
+      group_.id.assign(first.owner);
+      group_.records.clear();
+      group_.order.clear();
+      group_.has_fault = group_.is_removed = false;
       group_.is_edge_id =
           resource.ownership == Ownership::element && group_.id[resource_id_size] == edge_id_mark;
       if (resource.prunes) prune_until(resource, group_.id);
@@ -73,7 +69,19 @@ class OwnerMerge {
         stored = OwnerDigest::take(in);
         digests_.next();
       }
-      if (group_.has_fault) {
+      if (intake_.is_event(first.id)) {
+        Owner before{.digest = stored.value_or(OwnerDigest())};
+        if (stored && resource.has_versions) before = Owner::from(owners_.stored_row(group_.id));
+        read_events(records_, intake_, schema_, resource, before, group_, epoch_.overtaken_faults);
+      } else {
+        read_group();
+      }
+      if (resource.ownership != Ownership::element && !plan_.patches)
+        kept_.set(group_.id, group_.kept_fields);
+
+      if (group_.is_removed && group_.claims.empty()) {
+        if (stored) retract(resource, group_.id);
+      } else if (group_.has_fault) {
         mark(group_, Outcome::held);
         if (group_.is_edge_id) epoch_.held_edge_ids.insert(group_.id);
         if (resource.ownership == Ownership::element)
@@ -86,13 +94,10 @@ class OwnerMerge {
   }
 
   void read_group() {
-    group_.id.assign(StagedRecord::at(records_).owner);
-    group_.records.clear();
-    group_.has_fault = false;
-    group_.order.clear();
     bool is_scattered = false;
     for (; records_.has_prefix(group_.id); records_.next()) {
       const StagedRecord record = StagedRecord::at(records_);
+      group_.kept_fields.assign(record.kept_fields);
       const bool is_first = group_.records.empty() && record.part == StagedRecord::Part::content;
       const bool replaces = !is_first && intake_.replaces_earlier(record.id);
       // In a log, what stands before an invalid record is the owner's last good content.
@@ -128,7 +133,8 @@ class OwnerMerge {
   void admit(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored) {
     Owner owner{.digest = {.mapping = resource.fingerprint,
                            .resource = resource.id,
-                           .place = resource.place},
+                           .place = resource.place,
+ .is_remnant = group_.is_removed},
                 .origin = intake_.origin_of(group_.records.front()),
                 .line = group_.line,
                 .order = group_.order,
@@ -150,8 +156,8 @@ class OwnerMerge {
   void replace(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored,
                Owner& owner) {
     OwnerDigest& digest = owner.digest;
-    digest.content = digest_of(owner.claims, hash_of(owner.order));
-    if (resource.ownership == Ownership::exclusive) {
+    digest.content = content_of(owner.claims, owner.order);
+    if (resource.ownership == Ownership::exclusive && !digest.is_remnant) {
       digest.hash_property = schema_[*resource.owner_type].sync_hash();
     }
     if (stored == digest) return;
@@ -175,7 +181,7 @@ class OwnerMerge {
     owner.claims = patched;
     if (owner.order.empty()) owner.order = old.order;
     OwnerDigest& digest = owner.digest;
-    digest.content = digest_of(content, hash_of(owner.order));
+    digest.content = content_of(content, owner.order);
     digest.is_patched = resource.ownership == Ownership::exclusive || patched != content;
     digest.is_adopted = plan_.adopts && (!stored || stored->is_adopted);
     if (stored) digest.mapping = stored->mapping;
@@ -188,10 +194,11 @@ class OwnerMerge {
   }
 
   void prune_until(const ResourcePlan& resource, std::string_view limit) {
+    kept_.prune_until(make_owner_id(resource.id), limit);
     for (; digests_.valid() && digests_.key() < limit; digests_.next()) {
       const std::string_view id = digests_.key();
       ByteReader in(digests_.value());
-      if (OwnerDigest::take(in).is_adopted && !plan_.collects_adopted) continue;
+      if (OwnerDigest::take(in).is_adopted && !plan_.collects_adopted && !resource.truncated_by) continue;
       bool counts = true;
       if (resource.ownership == Ownership::element) {
         const std::string_view element = id.substr(resource_id_size);
@@ -200,9 +207,22 @@ class OwnerMerge {
                  element_type(schema_, element).status == TypeStatus::current;
       }
       if (counts) ++epoch_.tally.pruned_owners[index_of(resource.id)];
-      epoch_.changes_owners = true;
-      owners_.write(id, owners_.stored_row(id), nullptr);
+      retract(resource, id);
     }
+  }
+
+  void retract(const ResourcePlan& resource, std::string_view id) {
+    epoch_.changes_owners = true;
+    const std::string_view row = owners_.stored_row(id);
+    if (!resource.has_versions) return owners_.write(id, row, nullptr);
+    Owner remnant = Owner::from(row);
+    const std::string history = history_in(schema_, remnant.claims);
+    remnant.claims = history;
+    remnant.order = {};
+    remnant.digest.content = content_of(history, {});
+    remnant.digest.hash_property.reset();
+    remnant.digest.is_remnant = true;
+    owners_.write(id, row, history.empty() ? nullptr : &remnant);
   }
 
   // The invalid record may have been about to move this edge.
@@ -235,12 +255,12 @@ class OwnerMerge {
     }
   }
 
-  void rewrite(const Group& group) {
+  void rewrite(const OwnerGroup& group) {
     mark(group, Outcome::applied);
     owners_.rewrite(group.claims, resource_of(group.id));
   }
 
-  void mark(const Group& group, Outcome outcome) {
+  void mark(const OwnerGroup& group, Outcome outcome) {
     // What becomes of a record that claims an edge's id is up to the id's own owner.
     if (outcome == Outcome::applied && group.is_edge_id) return;
     for (const RecordId record : group.records) intake_.mark(record, outcome);
@@ -254,9 +274,10 @@ class OwnerMerge {
   SortedReader records_;
   Cursor digests_;
   OwnerTable owners_;
+  KeptTable kept_;
   ProbeQueue<Recheck> rechecks_;
 
-  Group group_;
+  OwnerGroup group_;
   ClaimSet claim_set_;
 
   std::set<std::string> held_vertices_;

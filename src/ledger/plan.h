@@ -15,6 +15,8 @@
 // What a run asks of the ledger, and what it is told in return.
 namespace reknit {
 
+enum class RecordId : std::uint64_t;
+
 struct ResourcePlan {
   ResourceId id{};
   Ownership ownership = Ownership::element;
@@ -26,6 +28,10 @@ struct ResourcePlan {
 
   bool is_read_whole = false;  // Whatever it rejected before and does not now is forgotten.
   bool prunes = false;
+
+  // Of change events.
+  bool has_versions = false;
+  std::optional<RecordId> truncated_by;  // The last that removes all before it.
 };
 
 struct Deletion {

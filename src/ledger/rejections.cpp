@@ -28,9 +28,15 @@ class Overtaken {
     const ResourceId resource = resource_of(stored.owner);
     if (whole_resources_.contains(resource) || files_.contains({resource, stored.origin}))
       return true;
-    if (stored.owner.size() == resource_id_size) return false;
     if (!records_) records_.emplace(intake_.records());
-    return skip_to_owner(*records_, stored.owner);
+    return skip_to_owner(*records_, stored.owner) && stored.owner.size() > resource_id_size;
+  }
+
+  // No rejection after the last one asked about, and before this key, is overtaken. So a few
+  // events do not pay for all rejections.
+  std::string_view next_candidate() const {
+    if (!whole_resources_.empty() || !files_.empty() || !records_) return {};
+    return records_->valid() ? StagedRecord::at(*records_).owner : "\xff\xff";
   }
 
  private:
@@ -47,16 +53,21 @@ void keep_rejections(Epoch& epoch, const EpochPlan& plan, Intake& intake) {
   Cursor stored = epoch.store.cursor(Table::reject);
   stored.seek({});
   const auto drop_overtaken_until = [&](const std::string* limit) {
-    for (; stored.valid() && (limit == nullptr || stored.key() < *limit); stored.next()) {
+    while (stored.valid() && (limit == nullptr || stored.key() < *limit)) {
       if (is_overtaken(unpack<StoredRejection>(stored.value()))) {
         epoch.writes.erase(Table::reject, stored.key());
       }
+      stored.next();
+      const std::string_view candidate = is_overtaken.next_candidate();
+      stored.seek(limit == nullptr ? candidate : std::min<std::string_view>(candidate, *limit));
     }
   };
 
   std::string position;
   std::uint64_t earlier_on_line = 0;
   for (SortedReader found = intake.rejections(); found.valid(); found.next()) {
+    const std::string_view id = found.key().substr(found.key().size() - record_id_size);
+    if (epoch.overtaken_faults.contains(RecordId{ByteReader(id).fixed(record_id_size)})) continue;
     // A record's id differs from run to run, and its number on its line does not.
     std::string key(found.key().substr(0, found.key().size() - record_id_size));
     earlier_on_line = key == position ? earlier_on_line + 1 : 0;

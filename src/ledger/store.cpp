@@ -160,6 +160,8 @@ struct Store::State {
   // The outbox is written once and dropped whole, so it is kept apart from the rest.
   std::vector<rocksdb::ColumnFamilyHandle*> families;
   bool is_writer = false;
+  bool has_cleared_outbox = false;
+  bool has_ingested = false;  // Since the outbox was cleared.
 
   rocksdb::ColumnFamilyHandle* family(Table table) const {
     return families[table == Table::outbox ? 1 : 0];
@@ -252,7 +254,7 @@ Cursor Store::cursor(Table table) const {
   return Cursor(std::move(cursor));
 }
 
-void Store::commit(Writes& writes, unsigned threads) {
+void Store::commit(Writes& writes, unsigned threads, Durability durability) {
   std::vector<std::pair<std::uint64_t, Table>> tables;
   std::uint64_t total_bytes = 0;
   for (std::size_t index = 0; index < table_count; ++index) {
@@ -270,7 +272,7 @@ void Store::commit(Writes& writes, unsigned threads) {
       });
     }
     rocksdb::WriteOptions options;
-    options.sync = true;
+    options.sync = durability == Durability::at_once;
     return check(state_->db->Write(options, &batch));
   }
 
@@ -292,10 +294,21 @@ void Store::commit(Writes& writes, unsigned threads) {
   }
   std::erase_if(ingestions, [](const auto& ingestion) { return ingestion.external_files.empty(); });
   check(state_->db->IngestExternalFiles(ingestions));
+  state_->has_ingested = true;
 }
 
-void Store::clear_outbox() {
+void Store::clear_outbox(std::string_view first_page) {
   rocksdb::ColumnFamilyHandle* family = state_->family(Table::outbox);
+  // Each dropped range slows every later read, and a follower would drop hundreds a second.
+  if (state_->has_cleared_outbox && !state_->has_ingested) {
+    rocksdb::WriteBatch batch;
+    Cursor pages = cursor(Table::outbox);
+    for (pages.seek(first_page); pages.valid(); pages.next())
+      check(batch.Delete(family, stored_key(Table::outbox, pages.key())));
+    return check(state_->db->Write({}, &batch));
+  }
+  state_->has_cleared_outbox = true;
+  state_->has_ingested = false;
   const std::string first = stored_key(Table::outbox, {});
   check(state_->db->DeleteRange({}, family, first, after_prefix(first)));
   if (state_->property(Table::outbox, "rocksdb.live-sst-files-size") > batch_bytes / 8) {

@@ -31,8 +31,10 @@ enum class Table : std::uint8_t {
   edge_id,
   lookup,
   outbox,
+  kept,
+  stream,
 };
-inline constexpr std::size_t table_count = 14;
+inline constexpr std::size_t table_count = 16;
 
 // Walks one table forwards. What it returns lasts until it moves.
 class Cursor {
@@ -76,6 +78,7 @@ class Writes {
   // An empty value erases the key.
   void put(Table table, std::string_view key, std::string_view value) { of(table).add(key, value); }
   void erase(Table table, std::string_view key) { of(table).add(key, {}); }
+  void forget(Table table) { of(table).clear(); }
   bool touches(Table table) { return of(table).size_bytes() > 0; }
 
  private:
@@ -100,10 +103,12 @@ class Store {
   std::optional<std::string> get(Table table, std::string_view key) const;
   Cursor cursor(Table table) const;
 
-  // Atomic and durable.
-  void commit(Writes& writes, unsigned threads);
-  // Not atomic with anything, and need not be: an epoch reads only its own pages.
-  void clear_outbox();
+  enum class Durability { at_once, with_next };
+  // Atomic.
+  void commit(Writes& writes, unsigned threads, Durability durability = Durability::at_once);
+  // Drops the pages from this key on. Not atomic with anything, and need not be: an epoch reads
+  // only its own pages.
+  void clear_outbox(std::string_view first_page);
 
  private:
   struct State;

@@ -150,7 +150,11 @@ class WaitingEdges {
     std::vector<ReadRecord> records;
     for (skip_to_owner(*records_, id); records_->has_prefix(id); records_->next()) {
       const StagedRecord record = StagedRecord::at(*records_);
-      if (record.part == StagedRecord::Part::fault) return {};
+      if (intake_.is_event(record.id) && !holds_an_id) {
+        if (record.part == StagedRecord::Part::content) records.clear();
+      } else if (record.part == StagedRecord::Part::fault) {
+        return {};
+      }
       const Outcome outcome = intake_.outcome_of(record.id);
       const bool is_turned_away =
           holds_an_id && (outcome <= Outcome::held || outcome == Outcome::ignored);

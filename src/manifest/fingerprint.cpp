@@ -51,7 +51,8 @@ std::string form_of(const Property& property) {
   return in_order({number(property.type), number(property.item_type), number(property.is_sensitive),
                    number(rules.is_required), number(rules.is_union), rules.least, rules.most,
                    in_order({rules.choices.begin(), rules.choices.end()}), rules.pattern,
-                   rules.date_format});
+                   rules.date_format, number(rules.encoding.kind),
+ std::to_string(rules.encoding.scale)});
 }
 
 std::string form_of(const Transform& step) {

@@ -11,7 +11,7 @@
 namespace reknit::manifest {
 namespace {
 
-enum class Support { ignored, not_yet, never };
+enum class Support { ignored, never };
 
 struct OtherKeys {
   Place place;
@@ -38,8 +38,6 @@ constexpr auto other_keys = std::to_array<OtherKeys>({
     {Place::bindings, "staging_proxy", ignored},
     {Place::table_connector, "database", ignored},
     {Place::api_connector, "watermark", ignored},
-
-    {Place::property, "scale unit", not_yet},
 
     {Place::vertex_type, "fields", never, "use 'properties'"},
     {Place::vertex_type, "dbname", never, "use 'vertex_storage_names' in 'db_profile'"},
@@ -214,8 +212,7 @@ Verdict judge_other_key(Place place, const YamlNode::Entry& entry, Problems& pro
     return Verdict::harmless;
   }
   problems.error(entry.key->where,
-                 fmt::format("'{}' is not supported{}", entry.key->text,
-                             row->support == not_yet ? " yet" : ""),
+                 fmt::format("'{}' is not supported", entry.key->text),
                  std::string(row->hint));
   return Verdict::refused;
 }

@@ -42,6 +42,7 @@ class RuleReader {
   std::shared_ptr<const ValueRules> read() {
     rules_.is_required = fields_.flag("required", false);
     read_format();
+    read_encoding();
     rules_.least = read_bound("min");
     rules_.most = read_bound("max");
     if (!rules_.least.empty() && !rules_.most.empty() &&
@@ -57,7 +58,7 @@ class RuleReader {
       }
     }
     const bool has_any =
-        rules_.is_required || rules_.is_union || !rules_.choices.empty() ||
+        rules_.is_required || rules_.is_union || rules_.encoding.kind != Encoding::Kind::none || !rules_.choices.empty() ||
         !(rules_.least + rules_.most + rules_.pattern + rules_.date_format).empty();
     return has_any ? std::make_shared<const ValueRules>(std::move(rules_)) : nullptr;
   }
@@ -75,6 +76,44 @@ class RuleReader {
                     "write one such as '%d/%m/%Y' or '%Y%m%d %H:%M:%S'");
     } else {
       rules_.date_format = format.text;
+    }
+  }
+
+  void read_encoding() {
+    using enum Encoding::Kind;
+    Encoding& encoding = rules_.encoding;
+    encoding.kind = fields_
+                        .choice<Encoding::Kind>("unit", {{"days", days},
+                                                         {"s", seconds},
+                                                         {"ms", milliseconds},
+                                                         {"us", microseconds},
+                                                         {"ns", nanoseconds},
+                                                         {"bytes", bytes},
+                                                         {"seconds", seconds},
+                                                         {"milliseconds", milliseconds},
+                                                         {"microseconds", microseconds},
+                                                         {"nanoseconds", nanoseconds}})
+                        .value_or(none);
+    const bool is_textual = type_ == text || type_ == untyped;
+    if (encoding.kind != none && !is_textual && (type_ != datetime || encoding.kind == bytes)) {
+      fields_.error(fields_.where("unit"), fmt::format("a {} has no such 'unit'", type_name(type_)),
+                    "declare a time DATETIME, and bytes STRING");
+    } else if (encoding.kind != none && !rules_.date_format.empty()) {
+      fields_.error(fields_.where("unit"), "a property has 'unit' or 'format', not both",
+                    "use 'unit' for a count from 1970, and 'format' for a written date");
+    }
+
+    const YamlNode* scale = fields_.find("scale");
+    if (scale == nullptr) return;
+    const Node places = decimal_node(scale->text);
+    if (places.kind != NodeKind::integer || std::abs(places.integer) > most_decimal_scale) {
+      fields_.error(scale->where, "'scale' must be a whole number of decimal places",
+                    "for numeric(10,2), write 'scale: 2'");
+    } else if (encoding.kind != none || type_ == datetime || type_ == boolean || type_ == uuid) {
+      fields_.error(scale->where, "only a decimal has 'scale'",
+                    "declare it FLOAT, INT or STRING, with no 'unit'");
+    } else {
+      encoding = {decimal, static_cast<int>(places.integer)};
     }
   }
 
@@ -130,7 +169,7 @@ class RuleReader {
 
 DraftProperty read_property(const YamlNode& node, Problems& problems) {
   Fields fields(&node, Place::property,
-                "name type item_type required min max enum pattern format sensitive merge",
+                "name type item_type required min max enum pattern format sensitive merge scale unit",
                 problems);
   fields.require("name");
   const Name name = fields.name("name");

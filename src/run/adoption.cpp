@@ -177,7 +177,7 @@ class Adoption {
     Intake::Block*& block = blocks_[{resource, ownership}];
     if (block == nullptr)
       block = &intake_.add_block(plan_.resources[resource].id, ownership, std::string(origin));
-    writer_.add(*block, 0, record_);
+    writer_.add(*block, 0, record_, {});
   }
 
   Epoch& epoch_;

@@ -29,13 +29,18 @@ void Journal::progress(std::uint64_t done, std::uint64_t total, Observer::Unit u
   if (observer_ != nullptr) observer_->progress(stage_, done, total, unit);
 }
 
+void Journal::waiting() const {
+  if (observer_ != nullptr) observer_->waiting();
+}
+
 void Journal::warn(const std::string& message) {
   report_.warnings.push_back(message);
   if (observer_ != nullptr) observer_->warning(message);
 }
 
 void Journal::note(const std::string& message) {
-  report_.notes.push_back(message);
+  constexpr std::size_t most_notes = 1000;  // A follower may run for years.
+  if (report_.notes.size() < most_notes) report_.notes.push_back(message);
   if (observer_ != nullptr) observer_->note(message);
 }
 

@@ -17,6 +17,7 @@ class Journal {
   // Ends the stage before. A stage that comes again adds to its time.
   void begin(std::string_view stage);
   void progress(std::uint64_t done, std::uint64_t total, Observer::Unit unit);
+  void waiting() const;
   void warn(const std::string& message);
   void note(const std::string& message);
 

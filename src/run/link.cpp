@@ -1,6 +1,7 @@
 #include "run/link.h"
 
 #include <algorithm>
+#include <cmath>
 #include <thread>
 
 #include "core/element.h"
@@ -21,14 +22,16 @@ void Link::persist(const std::function<void()>& attempt) {
       if (error.kind() != ErrorKind::transient) throw;
       const auto now = std::chrono::steady_clock::now();
       const std::string_view message = error.what();
-      if (!first_failure_ && has_answered_) {
+      const bool is_patient = has_answered_ || std::isinf(patience_.count());
+      if (!first_failure_ && is_patient) {
         journal_.note(std::string(message.substr(0, message.find('\n'))) + "; trying again");
       }
       first_failure_ = first_failure_.value_or(now);
       const Seconds waited = now - *first_failure_;
-      if (waited >= (has_answered_ ? patience_ : std::min(patience_, patience_with_a_stranger))) {
+      if (waited >= (is_patient ? patience_ : std::min(patience_, patience_with_a_stranger))) {
         throw Error(ErrorKind::target, error.what());
       }
+      journal_.waiting();
       std::this_thread::sleep_for(std::clamp(waited / 2, shortest_pause, longest_pause));
     }
   }

@@ -8,6 +8,7 @@
 #include <utility>
 
 #include "cast/caster.h"
+#include "cast/kept_fields.h"
 #include "core/parallel.h"
 #include "ledger/intake_writer.h"
 #include "reknit/error.h"
@@ -18,6 +19,7 @@ namespace {
 struct Job {
   std::unique_ptr<Block> block;
   std::size_t resource = 0;
+  bool is_table = false;
   Intake::Block* staged = nullptr;
 };
 
@@ -40,6 +42,8 @@ class Dispatcher {
     for (std::size_t index = first; index < inputs_.size(); ++index) {
       Job job{inputs_[index].source->next_block(), inputs_[index].resource};
       if (!job.block) continue;
+      const Connector* connector = inputs_[index].connector;
+      job.is_table = connector != nullptr && std::holds_alternative<TableConnector>(connector->spec);
       const ResourcePlan& resource = binding_.plan.resources[job.resource];
       job.staged = &intake_.add_block(resource.id, resource.ownership, job.block->origin);
       job.staged->log = job.block->log;
@@ -85,10 +89,11 @@ class Worker final : public RecordSink {
 
   void work(Dispatcher& dispatcher) {
     while (std::optional<Job> job = dispatcher.next()) {
-      if (!caster_ || job->resource != job_.resource) {
+      if (!caster_ || job->resource != job_.resource || job->is_table != job_.is_table) {
         if (caster_) dispatcher.take_notices(caster_->notices());
         caster_.emplace(binding_.pipelines[job->resource], catalog_.schema, relations_,
                         options_.limits);
+        kept_fields_.emplace(binding_.pipelines[job->resource], catalog_.schema, job->is_table);
       }
       job_ = std::move(*job);
       caster_->begin_block(job_.staged->number, job_.staged->origin);
@@ -101,7 +106,7 @@ class Worker final : public RecordSink {
   void accept(const Record& record) override {
     const CastRecord& cast = caster_->cast(record);
     if (options_.is_sync && caster_->unowned_type_written()) refuse_unowned(record.line);
-    add(record.line, cast);
+    writer_.add(*job_.staged, record.line, cast, {kept_fields_->of(record, cast)});
   }
 
   void reject(std::uint64_t line, const Rejection& rejection) override {
@@ -109,14 +114,12 @@ class Worker final : public RecordSink {
     // Any part of what could not be parsed may be a sensitive field's.
     if (!binding_.pipelines[job_.resource].sensitive_fields.empty())
       unread.rejection->value.clear();
-    add(line, unread);
+    writer_.add(*job_.staged, line, unread, {});
   }
 
   void ignore(std::uint64_t line) override { writer_.ignore(*job_.staged, line); }
 
  private:
-  void add(std::uint64_t line, const CastRecord& cast) { writer_.add(*job_.staged, line, cast); }
-
   [[noreturn]] void refuse_unowned(std::uint64_t line) const {
     throw Error(
         ErrorKind::manifest,
@@ -133,6 +136,7 @@ class Worker final : public RecordSink {
   Catalog catalog_;  // This thread's own, since records may add edge types.
   IntakeWriter writer_;
   std::optional<Caster> caster_;
+  std::optional<KeptFields> kept_fields_;
   Job job_;
 };
 

@@ -1,3 +1,5 @@
+#include "run/run.h"
+
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -151,6 +153,9 @@ class Run {
       resource.is_read_whole = means_to_prune && is_read_whole(index, binding.catalog[resource.id]);
       resource.prunes =
           resource.is_read_whole && has_every_key(binding.catalog, resource.id, intake);
+      Following& following = binding.catalog[resource.id].following;
+      if (resource.is_read_whole && following == Following::has_missed_events)
+        following = Following::follows;
       // An invalid record cannot hold back what was adopted under no owner.
       if (resource.prunes &&
           (resource.ownership == Ownership::exclusive || !has_invalid(resource.id, intake))) {
@@ -223,11 +228,15 @@ class Run {
 
 }  // namespace
 
+Report run_once(const ManifestDocument& manifest, const Options& options, const RunOptions& run) {
+  return Run(manifest, options, run).execute(nullptr);
+}
+
 Graph::Graph(Manifest manifest, Options options)
     : manifest_(std::move(manifest)), options_(std::move(options)) {}
 
 Report Graph::run(const RunOptions& run) {
-  return Run(manifest_.document(), options_, run).execute(nullptr);
+  return run_once(manifest_.document(), options_, run);
 }
 
 Report Graph::plan(const RunOptions& run, const RecordVisitor& record) const {

@@ -28,7 +28,7 @@ Staging::Staging(std::string folder, std::size_t memory_limit_bytes)
     // A crash can leave files that the ledger has already linked, and that must not be written
     // again.
     if (entry.path().filename().string().starts_with(Scratch::fresh_prefix))
-      fs::remove(entry, error);
+      fs::remove_all(entry, error);
     holds_work_ = holds_work_ || entry.path().filename() == work_file;
   }
 }

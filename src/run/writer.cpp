@@ -53,6 +53,12 @@ Writer::Writer(const ManifestDocument& manifest, const Options& options, Place p
   bind();  // Refuses a changed identity before the target is touched.
 }
 
+void Writer::stretch_chunks(std::size_t times) {
+  if (options_.chunk_rows > 0) return;
+  limits_.chunk_rows *= times;
+  limits_.chunk_bytes *= times;
+}
+
 bool Writer::needs_facts(const std::string& resource) const {
   return manifest_.rgmapping && manifest_.rgmapping->unsettled_resources.contains(resource);
 }
@@ -196,9 +202,9 @@ void Writer::deliver() {
 void Writer::commit(Epoch& epoch) {
   journal_.begin("commit");
   Report& report = journal_.report();
-  report.records = epoch.tally.total().records;
-  report.key_only_vertices = epoch.tally.key_only_vertices;
-  report.disagreeing_vertices = epoch.tally.disagreeing_vertices;
+  report += Counts{.records = epoch.tally.total().records};
+  report.key_only_vertices += epoch.tally.key_only_vertices;
+  report.disagreeing_vertices += epoch.tally.disagreeing_vertices;
   for (auto& [name, resource] : report.resources) {
     resource += epoch.tally[epoch.catalog.find_resource(name).value()];
   }

@@ -49,6 +49,10 @@ class Writer {
   void catch_up();
   // Commits the epoch, delivers it, and adds it to the report.
   void commit(Epoch& epoch);
+  // Commits what has no bearing on the graph, which is no epoch.
+  void commit_asides(Writes& writes) { ledger_.commit_asides(writes, threads_); }
+  // Lets a chunk be this many times the usual size, unless the options give one.
+  void stretch_chunks(std::size_t times);
   // Makes the target equal the ledger, whatever its checkpoint says.
   void repair(const DifferenceVisitor& visit);
 

@@ -159,7 +159,7 @@ bool is_whole_second(std::string_view iso) {
 Conversion as_time(const Node& node, const Property& property, std::string& out) {
   const std::string_view format = property.rules ? property.rules->date_format : std::string_view();
   if (node.kind != NodeKind::text && format.empty()) {
-    return invalid("a date must be text, since a number does not tell its unit or its start");
+    return invalid("a number does not tell its unit; if it counts from 1970, give the property a `unit`: days, s, ms, us or ns");
   }
   // A database's time to the second has been checked, and is spelled as it is stored.
   if (node.form == NodeForm::time && format.empty() && is_whole_second(node.text)) {
@@ -190,7 +190,8 @@ void put_digits(std::string& out, std::int64_t value) {
 }
 
 Conversion as_text(const Node& node, std::string& out) {
-  if (node.kind == NodeKind::text || node.form == NodeForm::decimal) {
+  if (node.kind == NodeKind::text || node.form == NodeForm::decimal ||
+      node.form == NodeForm::json) {
     put_text(out, node.text);
   } else if (node.kind == NodeKind::integer) {
     put_digits(out, node.integer);
@@ -264,6 +265,11 @@ Conversion as_scalar(Node node, PropertyType type, const Property& property, cha
   if (node.kind == NodeKind::text) {
     node.text = without_padding(node.text);
     if (node.text.empty()) return missing;
+    if (type == PropertyType::real && node.form == NodeForm::encoded && node.text.ends_with('=')) {
+      return invalid(
+          "it looks like a decimal in base64, and the event has no schema; give the property its "
+          "`scale`");
+    }
   }
   switch (type) {
     case PropertyType::real:
@@ -279,10 +285,17 @@ Conversion as_scalar(Node node, PropertyType type, const Property& property, cha
   }
 }
 
-// `type` is that of the property, or that of its items.
-Conversion convert(const Node& node, PropertyType type, const Property& property, char decimal,
-                   std::string& out) {
+bool has_encoding(const Property& property) {
+  return property.rules && property.rules->encoding.kind != Encoding::Kind::none;
+}
+
+Conversion convert_decoded(const Node& node, PropertyType type, const Property& property,
+                           char decimal, std::string& out) {
   if (node.kind == NodeKind::null) return missing;
+  if (node.form == NodeForm::json && node.text == "null" && type != PropertyType::text &&
+      type != PropertyType::untyped) {
+    return missing;
+  }
   if (node.kind == NodeKind::real && !std::isfinite(node.real)) {
     return invalid("NaN and infinity are not numbers; write null for a missing value");
   }
@@ -298,6 +311,16 @@ Conversion convert(const Node& node, PropertyType type, const Property& property
   }
 }
 
+// `type` is that of the property, or that of its items.
+Conversion convert(const Node& node, PropertyType type, const Property& property, char decimal,
+                   std::string& out) {
+  if (!has_encoding(property) || type == PropertyType::list)
+    return convert_decoded(node, type, property, decimal, out);
+  std::string text;
+  const std::optional<Node> plain = decoded(node, property.rules->encoding, text);
+  return convert_decoded(plain ? *plain : node, type, property, decimal, out);
+}
+
 }  // namespace
 
 Conversion convert_value(const Node& node, const Property& property, char decimal,
@@ -307,6 +330,11 @@ Conversion convert_value(const Node& node, const Property& property, char decima
 
 Conversion convert_key(const Node& node, const Property& property, char decimal, std::string& out) {
   if (node.kind == NodeKind::text && node.text.empty()) return missing;
+  if (has_encoding(property)) {
+    std::string text;
+    if (const std::optional<Node> plain = decoded(node, property.rules->encoding, text))
+      return convert_key(*plain, {.type = property.type}, decimal, out);
+  }
   const bool is_untyped = property.type == PropertyType::untyped;
   const bool is_text = property.type == PropertyType::text;
   if ((is_untyped && node.form == NodeForm::time) || (is_text && node.form == NodeForm::decimal)) {

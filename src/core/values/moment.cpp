@@ -37,9 +37,7 @@ class IsoText {
   std::size_t size_ = 0;
 };
 
-}  // namespace
-
-Flaw put_moment(std::string& out, const Moment& moment) {
+Flaw write_iso(const Moment& moment, IsoText& iso) {
   namespace chrono = std::chrono;
   chrono::year_month_day date(chrono::year(moment.year), chrono::month(moment.month),
                               chrono::day(moment.day));
@@ -56,7 +54,6 @@ Flaw put_moment(std::string& out, const Moment& moment) {
   const int year = static_cast<int>(date.year());
   if (year < 1 || year > 9999) return "the year is not between 1 and 9999";
 
-  IsoText iso;
   iso.add(year, 4);
   iso.add('-', static_cast<unsigned>(date.month()), 2);
   iso.add('-', static_cast<unsigned>(date.day()), 2);
@@ -67,8 +64,23 @@ Flaw put_moment(std::string& out, const Moment& moment) {
     iso.add_fraction(moment.nanosecond);
     if (moment.offset_minutes) iso.add('Z');
   }
-  put_time(out, iso.view());
   return {};
+}
+
+}  // namespace
+
+Flaw spell_moment(const Moment& moment, std::string& iso) {
+  IsoText text;
+  const Flaw flaw = write_iso(moment, text);
+  iso.assign(text.view());
+  return flaw;
+}
+
+Flaw put_moment(std::string& out, const Moment& moment) {
+  IsoText iso;
+  const Flaw flaw = write_iso(moment, iso);
+  if (flaw.empty()) put_time(out, iso.view());
+  return flaw;
 }
 
 }  // namespace reknit

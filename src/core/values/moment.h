@@ -30,6 +30,8 @@ inline constexpr std::size_t most_format_bytes = 100;
 [[nodiscard]] Flaw read_moment_as(std::string_view text, std::string_view format, Moment& moment);
 [[nodiscard]] Flaw check_moment_format(std::string_view format);
 
+// Replaces `iso` with the text of the time that put_moment() would pack.
+[[nodiscard]] Flaw spell_moment(const Moment& moment, std::string& iso);
 // Appends the moment as a packed time, in UTC if it has an offset, or else appends nothing.
 [[nodiscard]] Flaw put_moment(std::string& out, const Moment& moment);
 

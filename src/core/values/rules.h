@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/value.h"
+#include "core/values/encodings.h"
 #include "core/values/spelling.h"
 
 namespace re2 {
@@ -27,6 +28,7 @@ struct ValueRules {
   std::string pattern;
   std::shared_ptr<const re2::RE2> compiled_pattern;
   std::string date_format;
+  Encoding encoding;
 
   // Why the pattern is no regular expression; empty if it is one.
   std::string set_pattern(std::string text);

@@ -162,7 +162,7 @@ void Consumer::ask(const std::string& what, const Request& request) {
   }
 }
 
-std::vector<Partition> Consumer::partitions_of(const std::vector<std::string>& topics) {
+std::vector<Partition> Consumer::partitions_of(const std::vector<std::string>& topics, bool may_be_missing) {
   std::vector<Partition> partitions;
   for (const std::string& name : topics) {
     const std::unique_ptr<rd_kafka_topic_t, decltype(&rd_kafka_topic_destroy)> topic(
@@ -177,6 +177,8 @@ std::vector<Partition> Consumer::partitions_of(const std::vector<std::string>& t
         count = metadata->topics->partition_cnt;
       }
       rd_kafka_metadata_destroy(metadata);
+      if (may_be_missing && code == RD_KAFKA_RESP_ERR_UNKNOWN_TOPIC_OR_PART)
+        return RD_KAFKA_RESP_ERR_NO_ERROR;
       const bool is_unready = code == RD_KAFKA_RESP_ERR_NO_ERROR && count == 0;
       return is_unready ? RD_KAFKA_RESP_ERR_LEADER_NOT_AVAILABLE : code;
     });
@@ -228,6 +230,10 @@ void Consumer::pause(const Partition& partition) {
   rd_kafka_pause_partitions(client(), PartitionList({partition}, RD_KAFKA_OFFSET_INVALID).get());
 }
 
+void Consumer::resume(const Partition& partition) {
+  rd_kafka_resume_partitions(client(), PartitionList({partition}, RD_KAFKA_OFFSET_INVALID).get());
+}
+
 const KafkaMessage* Consumer::poll(Milliseconds wait) {
   if (polled_ != nullptr) rd_kafka_message_destroy(polled_);
   polled_ = rd_kafka_consumer_poll(client(), static_cast<int>(wait.count()));
@@ -267,10 +273,10 @@ const KafkaMessage* Consumer::poll(Milliseconds wait) {
   return &message_;
 }
 
-void Consumer::commit(const Offsets& next) {
+void Consumer::commit(const Offsets& next, bool waits) {
   const PartitionList list(next);
-  const Code code = list.error(rd_kafka_commit(client(), list.get(), 0));
-  if (code == RD_KAFKA_RESP_ERR_NO_ERROR) return;
+  const Code code = list.error(rd_kafka_commit(client(), list.get(), waits ? 0 : 1));
+  if (code == RD_KAFKA_RESP_ERR_NO_ERROR || !waits) return;
   fail(fmt::format("cannot commit the offsets of the group '{}': {}", settings_.at("group.id"),
                    rd_kafka_err2str(code)));
 }

@@ -55,7 +55,7 @@ class Consumer {
   ~Consumer();
 
   // In the order of the topics, and then by number.
-  std::vector<Partition> partitions_of(const std::vector<std::string>& topics);
+  std::vector<Partition> partitions_of(const std::vector<std::string>& topics, bool may_be_missing = false);
   Offsets first_offsets(const std::vector<Partition>& partitions);
   // After the last message that no open transaction precedes.
   Offsets end_offsets(const std::vector<Partition>& partitions);
@@ -64,9 +64,11 @@ class Consumer {
 
   void assign(const Offsets& starts);
   void pause(const Partition& partition);
+  void resume(const Partition& partition);
   // Null if nothing came in that time. A lost connection is made again, unseen.
   const KafkaMessage* poll(Milliseconds wait);
-  void commit(const Offsets& next);
+  // One that does not wait cannot fail.
+  void commit(const Offsets& next, bool waits = true);
 
   // How long the brokers may be silent.
   Milliseconds timeout() const { return timeout_; }

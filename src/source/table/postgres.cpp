@@ -1,24 +1,15 @@
-#include <fmt/core.h>
-#include <libpq-fe.h>
-
 #include <algorithm>
 #include <map>
 
 #include "reknit/error.h"
 #include "source/table/database.h"
+#include "source/table/postgres_link.h"
 #include "source/table/postgres_types.h"
 
 namespace reknit::tables {
 namespace {
 
-using Result = std::unique_ptr<PGresult, decltype(&PQclear)>;
-
-// Values come as text, so nothing that shapes it is left to the server's or the user's settings.
-constexpr const char* begin_statement =
-    "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;"
-    "SET LOCAL TimeZone = 'UTC'; SET LOCAL DateStyle = 'ISO'; SET LOCAL IntervalStyle = 'iso_8601';"
-    "SET LOCAL bytea_output = 'hex'; SET LOCAL extra_float_digits = 3;"
-    "SET LOCAL synchronize_seqscans = off; SET LOCAL idle_in_transaction_session_timeout = 0";
+using Result = PostgresResult;
 
 // A statement's values, as libpq takes them. Text has no type, just as a quoted constant has none.
 struct Parameters {
@@ -39,54 +30,30 @@ struct Parameters {
   std::vector<Oid> types;
 };
 
-class Postgres final : public Database {
+class Postgres final : public Database, private PostgresLink {
  public:
-  explicit Postgres(const Connection& connection) {
-    const ConnectionUrl url = split_url(connection);
-    address_ = url.printable();
-    // Of a setting that is given twice the later counts, and an empty one does not count.
-    std::vector<std::pair<std::string, std::string>> settings = {
-        {"fallback_application_name", "reknit"},
-        {"connect_timeout", "30"},
-        {"keepalives_idle", "30"},
-        {"keepalives_interval", "10"},
-        {"keepalives_count", "6"},
-        {"dbname", checked(url, connection)},
-        {"user", url.user},
-        {"password", url.password},
-        {"client_encoding", "UTF8"}};
-    std::vector<const char*> keys;
-    std::vector<const char*> values;
-    for (const auto& [key, value] : settings) {
-      keys.push_back(key.c_str());
-      values.push_back(value.c_str());
-    }
-    keys.push_back(nullptr);
-    values.push_back(nullptr);
-    connection_.reset(PQconnectdbParams(keys.data(), values.data(), /*expand_dbname=*/1));
-    if (!connection_) throw std::bad_alloc();
-    if (PQstatus(server()) != CONNECTION_OK) {
-      throw Error(ErrorKind::source,
-                  fmt::format("cannot connect to {}: {}", address_, complaint(nullptr)),
-                  fmt::format("check {}; its password may be in {}", connection.label(),
-                              connection.variable_for("password")));
-    }
-    PQsetNoticeProcessor(server(), [](void*, const char*) {}, nullptr);
-  }
+  explicit Postgres(const Connection& connection)
+      : PostgresLink(connection, Purpose::queries), snapshot_(connection.setting("snapshot")) {}
 
   SqlDialect dialect() const override { return SqlDialect::postgres; }
 
   // A table that is truncated and refilled after the snapshot looks empty from within it. These
   // locks, which block no writer of rows, come before the first query and so before the snapshot.
   void take_snapshot(const std::vector<TableName>& tables) override {
-    expect(PQexec(server(), begin_statement));
+    Sql begin(dialect());
+    begin << "BEGIN ISOLATION LEVEL REPEATABLE READ READ ONLY;";
+    if (!snapshot_.empty()) begin << "SET TRANSACTION SNAPSHOT " << literal(snapshot_) << ";";
+    // The transaction is never committed, so these end with it.
+    begin << pinned_settings
+          << "SET synchronize_seqscans = off; SET idle_in_transaction_session_timeout = 0";
+    expect(PQexec(server(), begin.text().c_str()));
     for (const TableName& table : tables) {
       Sql lock(dialect());
       (lock << "SAVEPOINT s; LOCK ").table(table) << " IN ACCESS SHARE MODE; RELEASE s";
       const Result result(PQexec(server(), lock.text().c_str()), PQclear);
       if (PQresultStatus(result.get()) == PGRES_COMMAND_OK) continue;
       // A materialised view takes no lock, and what is missing or forbidden is reported when read.
-      if (!state_of(result.get()).starts_with("42") && state_of(result.get()) != "3F000") {
+      if (!sql_state_of(result.get()).starts_with("42") && sql_state_of(result.get()) != "3F000") {
         fail(result.get());
       }
       expect(PQexec(server(), "ROLLBACK TO s; RELEASE s"));
@@ -102,6 +69,7 @@ class Postgres final : public Database {
     for (int at = 0; at < PQnfields(shape.get()); ++at) {
       columns.push_back(column_of(PQftype(shape.get(), at)));
       columns.back().name = PQfname(shape.get(), at);
+      columns.back().keeps_spelling = true;
     }
     return columns;
   }
@@ -132,20 +100,6 @@ class Postgres final : public Database {
   }
 
  private:
-  PGconn* server() const { return connection_.get(); }
-
-  // libpq's own complaints about a URL quote it, so they are never shown.
-  static std::string checked(const ConnectionUrl& url, const Connection& connection) {
-    std::string text = url.printable() + (url.query.empty() ? "" : "?" + url.query);
-    PQconninfoOption* options = PQconninfoParse(text.c_str(), nullptr);
-    if (options == nullptr) {
-      connection.refuse("has a URL that libpq cannot read",
-                        "its options are libpq's, as in ?sslmode=verify-full&connect_timeout=10");
-    }
-    PQconninfoFree(options);
-    return text;
-  }
-
   std::unique_ptr<Rows> copy() {
     auto rows = std::make_unique<CopyRows>();
     while (!rows->is_full()) {
@@ -209,36 +163,7 @@ class Postgres final : public Database {
     return other_types_[type] = column;
   }
 
-  Result expect(PGresult* given, ExecStatusType status = PGRES_COMMAND_OK) const {
-    Result result(given, PQclear);
-    if (PQresultStatus(given) != status) fail(given);
-    return result;
-  }
-
-  static std::string_view field_of(const PGresult* result, int field) {
-    const char* text = PQresultErrorField(result, field);
-    return text == nullptr ? "" : text;
-  }
-  static std::string_view state_of(const PGresult* result) {
-    return field_of(result, PG_DIAG_SQLSTATE);
-  }
-
-  std::string complaint(const PGresult* result) const {
-    const std::string_view message = field_of(result, PG_DIAG_MESSAGE_PRIMARY);
-    const char* user = PQuser(server());
-    return fit_to_print(message.empty() ? PQerrorMessage(server()) : message, state_of(result),
-                        user == nullptr ? "" : user);
-  }
-
-  [[noreturn]] void fail(const PGresult* result) const {
-    const std::string_view state = state_of(result).substr(0, 2);
-    const bool is_about_query = state == "42" || state == "22" || state == "3F";
-    throw Error(ErrorKind::source, fmt::format("{}: {}", address_, complaint(result)),
-                std::string(is_about_query ? check_query_hint : try_again_hint));
-  }
-
-  std::string address_;
-  std::unique_ptr<PGconn, decltype(&PQfinish)> connection_{nullptr, PQfinish};
+  std::string snapshot_;  // One that another connection has exported, if it is to be shared.
   std::map<Oid, Column> other_types_;
   bool is_copying_ = false;
   bool is_running_ = false;

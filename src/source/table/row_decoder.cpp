@@ -8,6 +8,7 @@
 #include "core/hash.h"
 #include "core/iso_time.h"
 #include "core/limits.h"
+#include "core/values/encodings.h"
 #include "source/file/json_format.h"
 #include "source/file/json_text.h"
 
@@ -26,21 +27,14 @@ bool read_number(std::string_view text, Number& number) {
 
 // Leaves the node as text if it is no number, which only SQLite allows.
 void set_number(Node& node, ColumnType type) {
-  const std::string_view text = node.text;
-  const bool is_whole =
-      type != ColumnType::real && std::all_of(text.begin(), text.end(), [](char letter) {
-        return letter == '-' || (letter >= '0' && letter <= '9');
-      });
-  if (is_whole && read_number(text, node.integer)) {
-    node.kind = NodeKind::integer;
-    node.text = {};
-  } else if (is_whole && text.size() > 1) {
-    node.kind = NodeKind::huge_number;
-  } else if (read_number(text, node.real)) {
+  if (type != ColumnType::real) {
+    node = decimal_node(node.text);
+    if (type == ColumnType::decimal || node.kind != NodeKind::real) return;
+    node.form = NodeForm::plain;
+  } else if (read_number(node.text, node.real)) {
     node.kind = NodeKind::real;
-    if (type == ColumnType::decimal) node.form = NodeForm::decimal;
-    if (type != ColumnType::decimal) node.text = {};
   }
+  if (node.kind == NodeKind::real) node.text = {};
 }
 
 // Keeps the one field of the object that it is given.
@@ -62,6 +56,13 @@ class FieldTaker final : public RecordSink {
 };
 
 }  // namespace
+
+void keep_spelling(Node& json, std::string_view text) {
+  if (json.kind == NodeKind::text || json.kind == NodeKind::huge_number) return;
+  json.form = NodeForm::json;
+  json.text = json.kind == NodeKind::null ? "null" : text;
+  if (json.kind == NodeKind::null) json.kind = NodeKind::text;
+}
 
 void RowDecoder::decode(const std::vector<Cell>& cells, bool is_known_utf8, std::uint64_t line,
                         RecordSink& sink) {
@@ -96,9 +97,9 @@ std::string_view RowDecoder::add_cell(const Column& column, const Cell& cell, bo
     if (column.is_array) {
       // An array that does not start at 1 has its bounds first, as in [0:1]={a,b}.
       text.remove_prefix(std::min(text.find('{'), text.size()));
-      return add_array(text, column.type);
+      return add_array(text, column);
     }
-    if (column.type == ColumnType::json) return add_json(text);
+    if (column.type == ColumnType::json) return add_json(text, column);
     add_text(text, column.type);
     return {};
   }
@@ -162,18 +163,20 @@ void RowDecoder::set_time(Node& node, ColumnType type) {
 }
 
 // A parser takes only objects, so the value is made the field of one.
-std::string_view RowDecoder::add_json(std::string_view text) {
+std::string_view RowDecoder::add_json(std::string_view text, const Column& column) {
+  const std::size_t place = nodes_.size();
   if (used_parsers_ == json_parsers_.size()) json_parsers_.push_back(json_parsers({}, {})());
   std::string& object = scratch().append("{\"\":").append(text).append("}");
   const std::size_t size = object.size();
   object.append(RecordParser::padding_bytes, ' ');
   FieldTaker taker(nodes_);
   json_parsers_[used_parsers_++]->parse({object.data(), size}, {}, taker);
+  if (taker.has_taken && column.keeps_spelling) keep_spelling(nodes_[place], text);
   return taker.has_taken ? "" : bad_json;
 }
 
 // Takes {a,"b c",NULL} or {{1,2},{3,4}} off the text. PostgreSQL nests six deep at most.
-std::string_view RowDecoder::add_array(std::string_view& text, ColumnType type) {
+std::string_view RowDecoder::add_array(std::string_view& text, const Column& column) {
   constexpr std::string_view malformed = "the array is malformed";
   if (!text.starts_with('{')) return malformed;
   const std::size_t place = nodes_.size();
@@ -182,14 +185,14 @@ std::string_view RowDecoder::add_array(std::string_view& text, ColumnType type) 
     if (text.empty()) return malformed;
     std::string_view flaw;
     if (text.starts_with('{')) {
-      flaw = add_array(text, type);
+      flaw = add_array(text, column);
     } else if (text.starts_with("NULL,") || text.starts_with("NULL}")) {
       text.remove_prefix(std::size("NULL") - 1);
       nodes_.emplace_back();
-    } else if (type == ColumnType::json) {
-      flaw = add_json(take_item(text));
+    } else if (column.type == ColumnType::json) {
+      flaw = add_json(take_item(text), column);
     } else {
-      add_text(take_item(text), type);
+      add_text(take_item(text), column.type);
     }
     if (!flaw.empty()) return flaw;
     if (text.starts_with(',')) text.remove_prefix(1);

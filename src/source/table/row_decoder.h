@@ -12,6 +12,9 @@
 
 namespace reknit::tables {
 
+// Makes a value of JSON remember the text that it was read from.
+void keep_spelling(Node& json, std::string_view text);
+
 // Turns a database's cells into records. Used by one thread.
 class RowDecoder {
  public:
@@ -25,8 +28,8 @@ class RowDecoder {
  private:
   // These return why the cell cannot be read, or nothing.
   std::string_view add_cell(const Column& column, const Cell& cell, bool is_known_utf8);
-  std::string_view add_json(std::string_view text);
-  std::string_view add_array(std::string_view& text, ColumnType type);
+  std::string_view add_json(std::string_view text, const Column& column);
+  std::string_view add_array(std::string_view& text, const Column& column);
 
   void add_text(std::string_view text, ColumnType type);
   void set_time(Node& node, ColumnType type);

@@ -26,6 +26,8 @@ struct Column {
   std::string name;
   ColumnType type = ColumnType::text;  // Of its items, if it is an array.
   bool is_array = false;
+  // As text, its JSON is as the database spells it, which is how its change events have it too.
+  bool keeps_spelling = false;
 };
 
 struct Cell {

@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string_view>
+
+#include "ledger/store.h"
+
+namespace reknit {
+
+// Changes the fields that are kept beside owners' claims. Owners come in rising order.
+class KeptTable {
+ public:
+  KeptTable(const Store& store, Writes& writes)
+      : rows_(store.cursor(Table::kept)), writes_(writes) {}
+
+  void set(std::string_view owner, std::string_view fields) {
+    const bool is_stored = rows_.find(owner);
+    if (fields != (is_stored ? rows_.value() : "")) writes_.put(Table::kept, owner, fields);
+    if (is_stored) rows_.next();
+  }
+
+  // Forgets those of the resource's owners before this one that were not set.
+  void prune_until(std::string_view resource_prefix, std::string_view owner) {
+    for (rows_.seek(resource_prefix); rows_.valid() && rows_.key() < owner; rows_.next())
+      writes_.erase(Table::kept, rows_.key());
+  }
+
+ private:
+  Cursor rows_;
+  Writes& writes_;
+};
+
+}  // namespace reknit

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "source/table/database.h"
+
+// What PostgreSQL's catalog says of the tables that are to be followed.
+namespace reknit::events::postgres {
+
+// What a mapping asks of a table.
+struct WantedTable {
+  TableName name;
+  bool may_be_missing = false;      // Only a resource's name suggests it.
+  std::vector<std::string> fields;  // Empty for all.
+  std::vector<std::string> key_fields;  // Those that tell a row's owner.
+  bool needs_whole_row = false;         // Any field may.
+};
+
+struct TableColumn {
+  std::string name;
+  std::string type;  // Its id and modifier.
+
+  bool operator==(const TableColumn&) const = default;
+};
+
+struct FollowedTable {
+  std::size_t wanted = 0;  // Its place among those that were asked for.
+  std::uint32_t id = 0;
+  TableName name;
+  std::vector<TableColumn> columns;  // Those that are mapped.
+  bool is_owned = false;             // By the user, who may then publish it.
+};
+
+struct Survey {
+  std::vector<FollowedTable> tables;
+  std::vector<std::string> problems;  // Each says what to change.
+
+  // Differs once a mapped column is added, dropped or given another type.
+  std::uint64_t shapes() const;
+};
+
+Survey survey(tables::Database& database, const std::vector<WantedTable>& wanted);
+// Those of the columns that the mapping reads.
+std::vector<TableColumn> mapped_among(std::vector<TableColumn> columns, const WantedTable& wanted);
+std::string publishing_statement(const std::string& publication, const Survey& survey);
+
+}  // namespace reknit::events::postgres
