@@ -4,7 +4,7 @@ BUILD := build/release
 VENV := build/venv
 DIST := dist
 
-.PHONY: all demo test test-quick bench lint format deb clean
+.PHONY: all demo demo-live test test-quick test-mysql bench lint format deb clean
 
 all:
 	@scripts/install-packages build
@@ -20,6 +20,10 @@ else
 	@python3 -m tests.servers $(TARGET) examples/shop/demo.sh
 endif
 
+demo-live: all
+	@scripts/install-packages python && scripts/install-packages postgresql
+	@python3 -m examples.live.demo
+
 test: unit-tests $(VENV)/ready
 	@scripts/install-packages servers && scripts/install-packages packaging
 	cmake --build $(BUILD) -j $$(nproc) --target servers_test
@@ -27,6 +31,10 @@ test: unit-tests $(VENV)/ready
 
 test-quick: unit-tests $(VENV)/ready
 	$(VENV)/bin/pytest -q -n auto -m 'not slow and not server'
+
+test-mysql: all $(VENV)/ready
+	@scripts/install-packages servers
+	$(VENV)/bin/pytest -q --mysql -m mysql
 
 .PHONY: unit-tests
 unit-tests: all

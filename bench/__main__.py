@@ -4,24 +4,20 @@ import argparse
 import json
 import os
 import statistics
-import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench import peer, scholar, table
+from bench import follow, peer, scholar, table
 from bench.cases import CASES, FIRST_LOAD, FLOOR, PEER_GOAL
+from bench.running import empty_graph, reknit, require_equal, verdict
 from bench.server_targets import ServerTarget, start_falkordb
-from bench.targets import TARGETS, Target
+from bench.targets import TARGETS
 from tests.servers import Unavailable
 from tests.servers.proxy import Proxy
-
-DEFAULT_PROGRAM = Path(__file__).resolve().parents[1] / "build/release/reknit"
 
 
 @dataclass
@@ -41,34 +37,12 @@ class Results:
     unchanged_statements: list[int] = field(default_factory=list)
 
 
-def reknit(*arguments: str | Path) -> str:
-    program = os.environ.get("REKNIT_PROGRAM", DEFAULT_PROGRAM)
-    done = subprocess.run([program, *arguments], capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"reknit {arguments[0]} exited with {done.returncode}:\n{done.stderr}")
-    return done.stdout
-
-
-def require_equal(what: str, found: object, expected: object) -> None:
-    if found != expected:
-        sys.exit(f"{what}: found {found}, expected {expected}")
-
-
 def make_version(folder: Path, works: int, revise_every: int) -> Version:
     path = folder / f"works-{revise_every}.jsonl"
     records = list(scholar.generate(works, revise_every))
     scholar.write(records, path)
     revised = len(range(0, works, revise_every)) if revise_every else 0
     return Version(path, scholar.build_graph(records), revised)
-
-
-@contextmanager
-def empty_graph(target_name: str, folder: Path) -> Iterator[tuple[Target, Path]]:
-    with (
-        tempfile.TemporaryDirectory(dir=folder) as scratch,
-        TARGETS[target_name](Path(scratch)) as target,
-    ):
-        yield target, Path(scratch)
 
 
 def time_round(
@@ -104,10 +78,6 @@ def time_peer(version: Version) -> float:
         counts = version.graph.counts()
         require_equal(peer.NAME, target.counts(counts), counts)
     return seconds
-
-
-def verdict(goal: str, is_met: bool) -> str:
-    return f"{goal}, {'met' if is_met else 'MISSED'}"
 
 
 def timing(name: str, seconds: list[float]) -> str:
@@ -195,15 +165,26 @@ def main() -> None:
     parser.add_argument("--no-peer", action="store_true", help=f"leave out {peer.NAME}")
     parser.add_argument("--source", action="append", choices=[table.NAME], help="default: all")
     parser.add_argument("--rows", type=positive, default=1_000_000, help="default: %(default)s")
+    parser.add_argument("--follow", action="store_true", help="time `follow` alone")
+    parser.add_argument("--events", type=positive, default=1_000_000, help="default: %(default)s")
+    parser.add_argument(
+        "--seconds",
+        type=positive,
+        default=10,
+        help="of steady writes to follow; default: %(default)s",
+    )
     options = parser.parse_args()
 
-    # With either flag, only what it names.
-    is_all = not options.target and not options.source
+    # With any of these flags, only what it names.
+    is_all = not (options.target or options.source or options.follow)
+    names = options.target or list(TARGETS)
     with tempfile.TemporaryDirectory(prefix="reknit-bench-") as scratch:
-        if options.target or is_all:
-            time_targets(options, options.target or list(TARGETS), Path(scratch))
+        if (options.target and not options.follow) or is_all:
+            time_targets(options, names, Path(scratch))
         if options.source or is_all:
             time_table(options, Path(scratch))
+        if options.follow or is_all:
+            follow.time_targets(names, options.events, options.seconds, Path(scratch))
 
 
 if __name__ == "__main__":

@@ -40,7 +40,15 @@ class ServerTarget(ABC):
     def write(self, statement: str, rows: list[Row]) -> None: ...
 
     @abstractmethod
-    def count(self, pattern: str) -> int: ...
+    def number(self, statement: str, known: int = 0) -> int:
+        """The statement's one result, or 0 for null. It may use `$known`."""
+
+    def count(self, pattern: str) -> int:
+        return self.number(f"MATCH {pattern} RETURN count(x)")
+
+    def newest(self, vertex_type: str, known: int) -> int:
+        statement = f"MATCH (x:`{vertex_type}`) WHERE x.id > $known RETURN max(x.id)"
+        return self.number(statement, known) or known
 
     def time_floor(self, graph: Graph) -> float:
         started = time.perf_counter()
@@ -72,13 +80,10 @@ class FalkorDB(ServerTarget):
             "GRAPH.QUERY", self.server.default_path, f"CYPHER rows={literal} {statement}"
         )
 
-    def count(self, pattern: str) -> int:
-        statement = f"MATCH {pattern} RETURN count(x)"
-        return int(
-            self.redis.execute_command("GRAPH.RO_QUERY", self.server.default_path, statement)[1][0][
-                0
-            ]
-        )
+    def number(self, statement: str, known: int = 0) -> int:
+        query = f"CYPHER known={known} {statement}"
+        reply = self.redis.execute_command("GRAPH.RO_QUERY", self.server.default_path, query)
+        return int(reply[1][0][0] or 0)
 
 
 class Neo4j(ServerTarget):
@@ -91,8 +96,8 @@ class Neo4j(ServerTarget):
     def write(self, statement: str, rows: list[Row]) -> None:
         self.session.run(statement, rows=rows).consume()
 
-    def count(self, pattern: str) -> int:
-        return int(self.session.run(f"MATCH {pattern} RETURN count(x)").value()[0])
+    def number(self, statement: str, known: int = 0) -> int:
+        return int(self.session.run(statement, known=known).value()[0] or 0)
 
 
 @contextmanager

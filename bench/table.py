@@ -20,11 +20,13 @@ MANIFEST = Path(__file__).with_name("orders.yaml")
 # The manifest maps every column, so both read the same bytes.
 TABLE = """
 CREATE TABLE orders (id bigint PRIMARY KEY, customer_id integer, status text, total numeric(10, 2),
-                     placed_at timestamptz, note text);
+                     placed_at timestamptz, note text)
+"""
+ROWS = """
 INSERT INTO orders
 SELECT n, 1 + n::bigint * 7919 % 50000, (ARRAY['open', 'paid', 'sent'])[1 + n % 3],
        n % 100000 / 100.0, timestamptz '2025-01-01Z' + n * interval '17 s', md5(n::text)
-FROM generate_series(1, {rows}) n
+FROM generate_series({first}, {last}) n
 """
 
 
@@ -43,7 +45,8 @@ def time_rounds(
             if (found := json.loads(report)["records"][outcome]) != rows:
                 sys.exit(f"{command}: {found} records were {outcome}, expected {rows}")
 
-        psql(TABLE.format(rows=rows))
+        psql(TABLE)
+        psql(ROWS.format(first=1, last=rows))
         psql("VACUUM (FREEZE, ANALYZE) orders")
         psql("CHECKPOINT")
         run("load", "applied")

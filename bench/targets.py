@@ -22,6 +22,9 @@ class Target(Protocol):
     def counts(self, names: Iterable[str]) -> dict[str, int]:
         """Counts the elements of these vertex types and relations, without Reknit."""
 
+    def newest(self, vertex_type: str, known: int) -> int:
+        """The greatest `id` of the type, which is at least `known`."""
+
 
 class Sqlite:
     def __init__(self, scratch: Path) -> None:
@@ -55,6 +58,10 @@ class Sqlite:
                 name: database.execute(f'SELECT count(*) FROM "{name}"').fetchone()[0]
                 for name in names
             }
+
+    def newest(self, vertex_type: str, known: int) -> int:
+        with closing(sqlite3.connect(self.path)) as database:
+            return database.execute(f'SELECT max(id) FROM "{vertex_type}"').fetchone()[0] or known
 
 
 TARGETS: dict[str, Callable[[Path], AbstractContextManager[Target]]] = {

@@ -1,5 +1,6 @@
 import os
 import shutil
+from contextlib import ExitStack, closing
 from pathlib import Path
 
 import pytest
@@ -7,6 +8,7 @@ import pytest
 pytest.register_assert_rewrite("harness")
 
 from harness.databases import MariaDatabase, PostgresDatabase, SqliteFile, Tables  # noqa: E402
+from harness.following import FollowedPostgres, Follower, Notes  # noqa: E402
 from harness.program import ROOT, Project  # noqa: E402
 from harness.server_targets import FalkorDbGraph, Neo4jGraph  # noqa: E402
 from harness.streams import Api, Broker, Stream  # noqa: E402
@@ -26,6 +28,7 @@ def pytest_addoption(parser):
         choices=TARGETS,
         help="test this target only; repeatable (default: all)",
     )
+    parser.addoption("--mysql", action="store_true", help="run the tests that need MySQL, too")
 
 
 def parametrize_databases(metafunc):
@@ -58,6 +61,8 @@ def pytest_generate_tests(metafunc):
 
 def pytest_collection_modifyitems(config, items):
     def is_wanted(item):
+        if item.get_closest_marker("mysql") and not config.getoption("--mysql"):
+            return False
         name = item.callspec.params.get("target") if hasattr(item, "callspec") else None
         return name in (None, *(config.getoption("--target") or TARGETS))
 
@@ -151,6 +156,7 @@ def make_server():
 def postgresql_server():
     # None of these may show in what Reknit reads.
     settings = {"timezone": "EET-2", "datestyle": "German", "extra_float_digits": "0"}
+    settings |= {"bytea_output": "escape", "wal_level": "logical"}
     with available(PostgreSQL, password=PASSWORD, settings=settings) as server:
         yield server
 
@@ -178,6 +184,25 @@ def database(request, tmp_path):
 def tables(database, tmp_path):
     """An empty folder whose runs read `database` into a SQLite graph."""
     return Tables(tmp_path / "tables", database)
+
+
+@pytest.fixture
+def source(postgresql_server):
+    """An empty PostgreSQL database to follow."""
+    with closing(FollowedPostgres(postgresql_server)) as database:
+        yield database
+
+
+@pytest.fixture
+def notes(source, tmp_path):
+    return Notes(tmp_path, source)
+
+
+@pytest.fixture
+def follow():
+    """Starts `follow` in a project, and kills what is left of it after the test."""
+    with ExitStack() as started:
+        yield lambda *arguments: started.enter_context(closing(Follower(*arguments)))
 
 
 @pytest.fixture

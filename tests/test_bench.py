@@ -19,12 +19,9 @@ def test_each_work_has_nine_distinct_edges():
     assert sum(len(set(rows)) for rows in edges.values()) == 9000
 
 
-@pytest.mark.targets("sqlite", "falkordb")
-def test_a_small_run_passes_its_own_checks(target):
-    name = target.url.partition(":")[0]
-    flags = ["--works", "300", "--repeats", "1", "--no-peer", "--target", name]
+def bench(flags):
     done = subprocess.run(
-        [sys.executable, "-m", "bench", *flags],
+        [sys.executable, "-m", "bench", *flags.split()],
         cwd=ROOT,
         env=environment(REKNIT_PROGRAM=str(PROGRAM)),
         capture_output=True,
@@ -32,30 +29,25 @@ def test_a_small_run_passes_its_own_checks(target):
         check=False,
     )
     assert done.returncode == 0, done.stderr
+    return done.stdout
+
+
+@pytest.mark.targets("sqlite", "falkordb")
+def test_a_small_run_passes_its_own_checks(target):
+    output = bench(f"--works 300 --repeats 1 --no-peer --target {target.url.partition(':')[0]}")
     for case in ("floor", "first load", "unchanged sync", "1% changed"):
-        assert f"\n{case}" in done.stdout
+        assert f"\n{case}" in output
 
 
 @pytest.mark.databases("postgresql")
 @pytest.mark.usefixtures("database")
 def test_a_small_table_passes_its_own_checks():
-    done = subprocess.run(
-        [
-            sys.executable,
-            "-m",
-            "bench",
-            "--source",
-            "postgresql",
-            "--rows",
-            "300",
-            "--repeats",
-            "1",
-        ],
-        cwd=ROOT,
-        env=environment(REKNIT_PROGRAM=str(PROGRAM)),
-        capture_output=True,
-        text=True,
-        check=False,
-    )
-    assert done.returncode == 0, done.stderr
-    assert "\nunchanged sync" in done.stdout
+    assert "\nunchanged sync" in bench("--source postgresql --rows 300 --repeats 1")
+
+
+@pytest.mark.databases("postgresql")
+@pytest.mark.usefixtures("database")
+def test_a_short_follow_passes_its_own_checks():
+    output = bench("--follow --target sqlite --events 300 --seconds 1")
+    for case in ("catch-up from pgoutput", "commit to visible", "catch-up from a file", "peak"):
+        assert f"\n{case}" in output

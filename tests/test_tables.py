@@ -6,6 +6,7 @@ import time
 
 import pytest
 
+from harness.column_types import TYPES
 from harness.program import PROGRAM, environment
 from servers.proxy import ReplyProxy
 
@@ -70,59 +71,6 @@ def test_a_load_follows_inserts_updates_moved_keys_and_deletes(database, tables)
         "Order(14) by Customer(1)",
         'Order(14) note=""',
     ]
-
-
-AWKWARD = 'tab\there\nline \\N \\ " é 🧶'
-TYPES = {
-    "all": [
-        ("BIGINT", "-9007199254740993", -9007199254740993),
-        ("DOUBLE PRECISION", "0.30000000000000004", 0.30000000000000004),
-        ("DECIMAL(10,2)", "12.50", 12.5),
-        ("TEXT", f"'{AWKWARD}'", AWKWARD),
-        ("TEXT", "'\\N'", "\\N"),
-        ("TEXT", "'007'", "007"),
-        ("TEXT", f"'{'long ' * 2000}'", "long " * 2000),
-        ("DATE", "'2026-01-08'", "2026-01-08"),
-        ("JSON", """'[1, "two"]'""", [1, "two"]),
-        ("JSON", """'{"b": 1, "a": [null]}'""", '{"a":[null],"b":1}'),
-    ],
-    "postgresql": [
-        ("BOOLEAN", "true", True),
-        ("REAL", "0.1", 0.1),
-        ("TIMESTAMP", "'2026-01-08 06:00:00.5'", "2026-01-08T06:00:00.500"),
-        ("TIMESTAMPTZ", "'2026-01-08 06:00:00+02'", "2026-01-08T04:00:00Z"),
-        ("TIMESTAMP", "'infinity'", "infinity"),
-        ("INTERVAL", "'90 minutes'", "PT1H30M"),
-        ("BYTEA", "'\\x00ff'", "\\x00ff"),
-        ("INT[]", "'[0:2]={1,NULL,3}'", [1, None, 3]),
-        ("INT[]", "'{{1,2},{3,4}}'", [[1, 2], [3, 4]]),
-        ("INT[]", "'{}'", []),
-        ("TEXT[]", """ARRAY['NULL', 'a,"b\\', '', 'c']""", ["NULL", 'a,"b\\', "", "c"]),
-        ("JSONB[]", """ARRAY['1'::jsonb, '"x"']""", [1, "x"]),
-        ("information_schema.cardinal_number[]", "'{7}'", [7]),
-        ("POINT", "'(1,2)'", "(1,2)"),
-    ],
-    "mariadb": [
-        ("BOOLEAN", "true", 1),
-        ("FLOAT", "0.1", 0.1),
-        ("BIT(12)", "258", 258),
-        ("INT(5) ZEROFILL", "7", 7),
-        ("DATETIME(6)", "'2026-01-08 06:00:00.5'", "2026-01-08T06:00:00.500"),
-        ("TIMESTAMP NULL", "'2026-01-08 06:00:00'", "2026-01-08T04:00:00Z"),
-        ("DATE", "'0000-00-00'", None),
-        ("TIME", "'06:00:00'", "06:00:00"),
-        ("BLOB", "x'00ff'", "\\x00ff"),
-        ("ENUM('a', 'b')", "'b'", "b"),
-        ("TEXT CHARACTER SET latin1", "'é'", "é"),
-    ],
-    "sqlite": [
-        ("BOOLEAN", "true", True),
-        ("INT", "'many'", "many"),
-        ("DATETIME", "'2026-01-08 06:00:00.5'", "2026-01-08T06:00:00.500"),
-        ("DATETIME", "'2026-01-08T06:00:00+02:00'", "2026-01-08T04:00:00Z"),
-        ("BLOB", "x'00ff'", "\\x00ff"),
-    ],
-}
 
 
 # With a filter the statement has a parameter, and PostgreSQL is then read without COPY.

@@ -2,6 +2,7 @@
 
 import json
 import sqlite3
+import ssl
 from contextlib import closing
 
 import psycopg
@@ -87,6 +88,16 @@ class MariaDatabase(ServerDatabase):
         )
 
 
+class MySqlDatabase(MariaDatabase):
+    kind = "mysql"
+
+    def connect(self, name="shop"):
+        """Without TLS, its first login would need another Python package."""
+        tls = ssl.create_default_context()
+        tls.check_hostname, tls.verify_mode = False, ssl.CERT_NONE
+        return pymysql.connect(database=name, autocommit=True, ssl=tls, **self._login())
+
+
 class Tables(Project):
     """A project that reads one database into a SQLite graph."""
 
@@ -114,6 +125,9 @@ class Tables(Project):
 
     def read(self, command, *flags, code=0, **variables):
         return self.run(command, "--connection", self.url, *flags, code=code, **variables)
+
+    def catch_up(self, *flags, idle=0.5, code=0):
+        return self.run("follow", "--events", self.url, "--until-idle", idle, *flags, code=code)
 
     def rows(self):
         return {vertex["key"]["id"]: vertex["properties"] for vertex in self.graph().vertices}

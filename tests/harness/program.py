@@ -128,14 +128,14 @@ class Project:
             assert (has_rejects or result.report["unapplied"] > 0) == (code == 3)
         return result
 
-    def start(self, command, *flags):
+    def start(self, command, *flags, stderr=subprocess.DEVNULL):
         return subprocess.Popen(
             [PROGRAM, *self._arguments(command, flags)],
             cwd=self.folder,
             env=environment(),
             stdin=subprocess.DEVNULL,
             stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
+            stderr=stderr,
         )
 
     def dump(self, *flags):

@@ -9,18 +9,21 @@ Making a server raises Unavailable if the machine lacks what it needs. To add a 
 subclass Server in a file of its own, and fetch its program with `downloads`.
 """
 
+from .debezium_server import Debezium
 from .downloads import Unavailable
 from .falkordb_server import FalkorDB
 from .kafka_server import Kafka
 from .neo4j_server import Neo4j
 from .server import HOST, Server, free_port
-from .sql_servers import MariaDB, PostgreSQL
+from .sql_servers import MariaDB, MySQL, PostgreSQL
 
 __all__ = [
     "HOST",
+    "Debezium",
     "FalkorDB",
     "Kafka",
     "MariaDB",
+    "MySQL",
     "Neo4j",
     "PostgreSQL",
     "Server",

@@ -1,14 +1,12 @@
 """Apache Kafka, from Maven Central, as one broker that is its own controller."""
 
-import select
 import socket
-import threading
 from contextlib import suppress
-from typing import Self
 
 from . import downloads
 from .neo4j_server import FOR_TESTS_JAVA
-from .server import HOST, Server, free_port
+from .relay import Relay
+from .server import HOST, Server, free_port, write_properties
 
 VERSION = "4.4.0"
 SECURITY = "org.apache.kafka.common.security"
@@ -74,7 +72,7 @@ class Kafka(Server):
             ),
         }
         self._settings = self.folder / "server.properties"
-        self._settings.write_text("".join(f"{key}={value}\n" for key, value in lines.items()))
+        write_properties(self._settings, lines)
         storage = [*self._java, "kafka.tools.StorageTool", "format", "-t", "A" * 21 + "Q"]
         login = f"SCRAM-SHA-512=[name={self.user},password={password}]"
         downloads.run([*storage, "-c", str(self._settings), "--add-scram", login], self.folder)
@@ -94,65 +92,10 @@ class Kafka(Server):
         return False
 
 
-class BrokerProxy:
-    """Cuts all connections once the broker has sent `after_bytes`.
-
-    A client keeps several, and finds the broker at the address that the broker gives, so the port
-    is fixed. Unless it `recovers`, the proxy also cuts every later connection.
-    """
+class BrokerProxy(Relay):
+    """A client finds the broker at the address that the broker gives, so the port is fixed."""
 
     def __init__(self, server: Kafka, after_bytes: int, recovers: bool = False) -> None:
+        super().__init__(server.proxied_port, server.proxy_port, recovers)
         self.url = server.address(server.proxy_port)
-        self.is_cut = False
-        self._port = server.proxied_port
-        self._left = after_bytes
-        self._recovers = recovers
-        self._listener = socket.create_server((HOST, server.proxy_port))
-        self._peers: dict[socket.socket, socket.socket] = {}
-        self._is_open = True
-        self._thread = threading.Thread(target=self._serve, daemon=True)
-
-    def __enter__(self) -> Self:
-        self._thread.start()
-        return self
-
-    def __exit__(self, *exception: object) -> None:
-        self._is_open = False
-        self._thread.join()
-        self._close(*self._peers)
-        self._listener.close()
-
-    def _serve(self) -> None:
-        while self._is_open:
-            for end in select.select([self._listener, *self._peers], [], [], 0.05)[0]:
-                if end is self._listener:
-                    self._accept()
-                elif end in self._peers:
-                    try:
-                        self._relay(end)
-                    except OSError:
-                        self._close(end, self._peers[end])
-
-    def _accept(self) -> None:
-        client, _ = self._listener.accept()
-        if self.is_cut and not self._recovers:
-            client.close()
-            return
-        broker = socket.create_connection((HOST, self._port))
-        self._peers |= {client: broker, broker: client}
-
-    def _relay(self, end: socket.socket) -> None:
-        counts = not self.is_cut and end.getpeername()[1] == self._port
-        part = end.recv(self._left if counts else 1 << 20)
-        if not part:
-            raise ConnectionError
-        self._peers[end].sendall(part)
-        self._left -= len(part) if counts else 0
-        if counts and self._left == 0:
-            self.is_cut = True
-            self._close(*self._peers)
-
-    def _close(self, *ends: socket.socket) -> None:
-        for end in ends:
-            del self._peers[end]
-            end.close()
+        self.cut(after_bytes)

@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import time
 from abc import ABC, abstractmethod
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Self
 from urllib.parse import quote
@@ -22,11 +23,16 @@ def free_port() -> int:
         return int(probe.getsockname()[1])
 
 
+def write_properties(path: Path, settings: Mapping[str, object]) -> None:
+    path.write_text("".join(f"{key}={value}\n" for key, value in settings.items()))
+
+
 class Server(ABC):
     """One server process and its scratch folder. With `tls`, it takes plain connections too."""
 
     scheme: str
     default_path: str
+    hears_terminal = True  # Whether Ctrl-C reaches it.
 
     def __init__(self, user: str, password: str | None, tls: bool) -> None:
         if tls:
@@ -59,6 +65,7 @@ class Server(ABC):
                 stdin=subprocess.DEVNULL,
                 stdout=output,
                 stderr=subprocess.STDOUT,
+                start_new_session=not self.hears_terminal,
             )
         deadline = time.monotonic() + START_SECONDS
         while not self._is_ready(log.read_text(errors="replace")):

@@ -1,4 +1,4 @@
-"""PostgreSQL and MariaDB, from the system's packages, as sources."""
+"""Source databases: PostgreSQL and MariaDB from the system's packages, MySQL from conda-forge."""
 
 import os
 import shutil
@@ -105,6 +105,36 @@ class MariaDB(Server):
         if self.certificate.exists():
             settings |= {"ssl-cert": str(self.certificate), "ssl-key": str(self._private_key)}
         return [self._program, *shared, *(f"--{name}={value}" for name, value in settings.items())]
+
+    def _is_ready(self, output: str) -> bool:
+        return "ready for connections" in output
+
+
+class MySQL(Server):
+    """It writes a binary log with GTIDs, which Debezium gives as the ids of transactions."""
+
+    scheme = "mysql"
+    default_path = "mysql"
+
+    def __init__(self, password: str) -> None:
+        self._program = str(downloads.conda_programs("mysql-server", "9.6") / "mysqld")
+        super().__init__("loader", password, tls=False)
+
+    def _command(self) -> list[str]:
+        shared = [self._program, "--no-defaults", f"--datadir={self.folder}/data"]
+        shared += ["--user=root"] if os.geteuid() == 0 else []
+        if not (self.folder / "data").exists():
+            downloads.run([*shared, "--initialize-insecure"], self.folder)
+        account = f"'{self.user}'@'{HOST}'"
+        (self.folder / "start.sql").write_text(
+            f"CREATE USER IF NOT EXISTS {account} IDENTIFIED BY '{self.password}';\n"
+            f"GRANT ALL ON *.* TO {account};\n"
+        )
+        flags = f"""--bind-address={HOST} --port={self.port} --mysqlx=OFF --skip-name-resolve
+            --gtid-mode=ON --enforce-gtid-consistency=ON --default-time-zone=+00:00
+            --sync-binlog=0 --innodb-flush-log-at-trx-commit=0"""
+        files = [f"--socket={self.folder}/socket", f"--init-file={self.folder}/start.sql"]
+        return [*shared, *flags.split(), *files]
 
     def _is_ready(self, output: str) -> bool:
         return "ready for connections" in output
