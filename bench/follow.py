@@ -27,7 +27,7 @@ WARM_UP_S = 2
 TRANSACTION_ROWS = 100  # In the backlog.
 SERVER_SHARE = 10  # A server gets one in this many events.
 EVENT = """json_build_object('before', NULL, 'after', orders, 'op', 'c',
-    'source', json_build_object('ts_ms', 1735689600000 + id, 'db', 'postgres', 'table', 'orders'))"""
+    'source', json_build_object('ts_ms', 1735689600000 + id, 'db', 'shop', 'table', 'orders'))"""
 
 
 @dataclass

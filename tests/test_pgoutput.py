@@ -73,11 +73,12 @@ MORE_TYPES = [
 def test_each_column_type_comes_as_in_a_load(source, tmp_path):
     types = TYPES["all"] + TYPES["postgresql"] + MORE_TYPES
     cases = {f"v{at}": case for at, case in enumerate(types)}
+    columns = ", ".join(f"{name} {case[0]}" for name, case in cases.items())
     row = ", ".join(case[1] for case in cases.values())
     source.run(
         "CREATE TYPE mood AS ENUM ('glad')",
         "CREATE DOMAIN age AS INT",
-        f"CREATE TABLE t (id INT PRIMARY KEY, {', '.join(f'{n} {c[0]}' for n, c in cases.items())})",
+        f"CREATE TABLE t (id INT PRIMARY KEY, {columns})",
         f"INSERT INTO t VALUES (1, {row})",
     )
     tables = Tables(tmp_path / "tables", source)

@@ -52,7 +52,7 @@ class Debezium(Server):
             "skipped.operations": "none",
             "poll.interval.ms": 50,
         }
-        own = {
+        own: dict[str, dict[str, object]] = {
             "postgres": {
                 "connector.class": "io.debezium.connector.postgresql.PostgresConnector",
                 "plugin.name": "pgoutput",
