@@ -305,3 +305,88 @@ def test_a_missing_table_or_end_column_stops_the_load(bank, change, message):
     bank.source.run(change)
     assert message in bank.run("load", "--connection", bank.source.url, code=4).stderr
     assert bank.dump() == ""
+
+
+def follow(project, *changes):
+    """Follows TxnLog events, each given as its table, its `before` and its `after`."""
+    events = (
+        {
+            "before": before,
+            "after": after,
+            "source": {"ts_ms": 1689159703811, "db": "ldbc", "table": table},
+            "op": "c" if before is None else "d" if after is None else "u",
+        }
+        for table, before, after in changes
+    )
+    name = f"events-{len(list(project.folder.glob('events-*')))}.jsonl"
+    project.write(name, "".join(json.dumps(event) + "\n" for event in events))
+    project.run("follow", "--events", name)
+
+
+@pytest.mark.slow
+@pytest.mark.targets("sqlite")
+def test_ldbc_from_events_and_then_its_changes(project, public_data):
+    with_sample(project, public_data, "rgmapping-ldbc.yaml")
+    rows = {
+        table: [dict(zip(header, row, strict=True)) for row in rows]
+        for table, header, rows in ldbc_tables(public_data)
+    }
+    follow(project, *((table, None, row) for table in rows for row in rows[table]))
+    before = check_ldbc(project, public_data)
+
+    tag, tag_type, study = rows["tag"][0], rows["hastype"][0], rows["studyat"][0]
+    organisation = rows["organisation"][0]
+    follow(
+        project,
+        ("tag", tag, tag | {"tag_name": "Renamed"}),
+        ("hastype", tag_type, tag_type | {"dst": "211"}),
+        ("studyat", study, None),
+        ("organisation", organisation, None),
+    )
+    after = set(project.graph().lines())
+    url = f"tag_url={json.dumps(tag['tag_url'])}"
+    assert after - before == {
+        f'tag("0") tag_name=Renamed {url}',
+        'tag("0") hastype tagclass("211")',
+    }
+    assert before - after == {
+        f'tag("0") tag_name=Hamid_Karzai {url}',
+        'tag("0") hastype tagclass("349")',
+        'person("8796093022220") studyat organisation("2435") sa_class_year="2008"',
+        *(line for line in before if 'organisation("0")' in line),
+    }
+
+
+def test_events_of_text_reach_what_a_database_loaded(bank):
+    bank.run("load", "--connection", bank.source.url)
+    follow(
+        bank,
+        ("PEOPLE", {"id": "0"}, {"id": "0", "name": "Ida"}),
+        ("knows", {"a": "0", "b": "1"}, {"a": "0", "b": "1", "since": "2001"}),
+        ("transfers", {"id": "1"}, None),
+    )
+    changed = [line.replace("Ada", "Ida").replace("1999", "2001") for line in BANK_GRAPH]
+    changed.remove("Account(7) Paid Account(8) amount=2.5 id=1")
+    assert bank.graph().lines() == changed
+
+
+def test_events_of_numbers_reach_what_files_loaded(bank):
+    load_files(bank, BANK_FILES)
+    before = set(bank.graph().lines())
+    follow(
+        bank,
+        ("accounts", None, {"id": 9, "owner": 1, "parent": None}),
+        ("knows", {"a": 0, "b": 1, "since": 1999}, {"a": 1, "b": 0, "since": 1999}),
+        ("transfers", {"src": 7, "dst": 7, "amount": 2}, None),
+    )
+    after = set(bank.graph().lines())
+    assert after - before == {
+        'Account("9")',
+        'Account("7") Paid Account("9") amount="5"',
+        'Person("1") knows Person("0") id="1999"',
+        'Person("1") owns Account("9")',
+    }
+    assert before - after == {
+        'Account("7") Paid Account("7") amount="2"',
+        'Person("0") knows Person("1") id="1999"',
+    }

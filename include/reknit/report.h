@@ -83,6 +83,7 @@ struct Report : Counts {
   std::uint64_t disagreeing_vertices = 0;  // Folded from records that differ on a property.
   std::uint64_t unapplied = 0;             // Vertices and edges that the target has refused.
   std::map<std::string, ResourceReport> resources;
+  RecordCounts unrouted;                                // Change events that reached no resource.
   std::vector<std::pair<std::string, double>> seconds;  // For each stage.
   std::vector<std::string> warnings;
   std::vector<std::string> notes;

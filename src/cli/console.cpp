@@ -70,9 +70,9 @@ void Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t
 void Console::following(const FollowStatus& status) {
   if (is_quiet_) return;
   std::string line = fmt::format(
-      "at {}; epoch {}, {} events/s, lag {}", status.position.empty() ? "the start" : status.position,
-      status.epoch, grouped(static_cast<std::uint64_t>(status.events_per_second)),
-      duration(status.lag_seconds));
+      "at {}; epoch {}, {} events/s, lag {}",
+      status.position.empty() ? "the start" : status.position, status.epoch,
+      grouped(static_cast<std::uint64_t>(status.events_per_second)), duration(status.lag_seconds));
   if (status.waiting_events > 0)
     line += fmt::format(", {} waiting", grouped(status.waiting_events));
   if (is_terminal_) return draw_bar(printable(line, false));
@@ -172,7 +172,8 @@ std::string summary_of(const Report& report) {
   const std::string time = duration(report.seconds.back().second);
   if (report.plan) return text + "a plan only, so nothing was written; " + time;
   text += fmt::format("epoch {}, {}", report.epoch, time);
-  if (report.records.rejected() + report.records[Outcome::deferred] > 0) {
+  if (report.records.rejected() + report.records[Outcome::deferred] >
+      report.unrouted[Outcome::deferred]) {
     text += "; `reknit rejects` lists what is left out";
   }
   return text;

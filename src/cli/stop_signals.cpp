@@ -14,7 +14,7 @@ std::atomic<bool>& stop_flag() {
 
 StopSignals::StopSignals() {
   stop_flag() = false;
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = [](int) { stop_flag() = true; };
   action.sa_flags = static_cast<int>(SA_RESTART | SA_RESETHAND);
   sigaction(SIGTERM, &action, &terminate_);

@@ -15,8 +15,8 @@ class StopSignals {
   static bool has_come();
 
  private:
-  struct sigaction terminate_ {};
-  struct sigaction interrupt_ {};
+  struct sigaction terminate_{};
+  struct sigaction interrupt_{};
 };
 
 }  // namespace reknit::cli

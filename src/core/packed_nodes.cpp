@@ -8,8 +8,8 @@ namespace {
 constexpr int form_shift = 4;
 
 void put_one_node(std::string& row, std::string_view name, const Node& node) {
-  row.push_back(static_cast<char>(static_cast<int>(node.form) << form_shift |
-                                  static_cast<int>(node.kind)));
+  row.push_back(
+      static_cast<char>(static_cast<int>(node.form) << form_shift | static_cast<int>(node.kind)));
   put_sized(row, name);
   put_sized(row, node.text);
   if (node.kind == NodeKind::real) {

@@ -22,10 +22,10 @@ enum class NodeKind : std::uint8_t {
 // What a database knows of a value beyond its kind.
 enum class NodeForm : std::uint8_t {
   plain,
-  time,     // Text from a column of dates or times.
-  decimal,  // A real from an exact number, whose digits are in `text`.
-  json,     // From a column of JSON, with the database's own spelling in `text`.
-  encoded,  // Text from a change event, which may be base64.
+  time,       // Text from a column of dates or times.
+  decimal,    // A real from an exact number, whose digits are in `text`.
+  json,       // From a column of JSON, with the database's own spelling in `text`.
+  encoded,    // Text from a change event, which may be base64.
   unchanged,  // A null in the place of a value that a change event left out.
 };
 

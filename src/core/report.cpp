@@ -22,13 +22,17 @@ void put_changes(std::string& out, const ChangeCounts& changes) {
       .close();
 }
 
-void put_counts(JsonObject& object, const Counts& counts) {
-  JsonObject records(object.field("records"));
-  records.number("read", counts.records.read());
+void put_records(std::string& out, const RecordCounts& counts) {
+  JsonObject records(out);
+  records.number("read", counts.read());
   for (std::size_t index = 0; index < outcome_names.size(); ++index) {
-    records.number(outcome_names.at(index), counts.records.by_outcome.at(index));
+    records.number(outcome_names.at(index), counts.by_outcome.at(index));
   }
   records.close();
+}
+
+void put_counts(JsonObject& object, const Counts& counts) {
+  put_records(object.field("records"), counts.records);
   put_changes(object.field("vertices"), counts.vertices);
   put_changes(object.field("edges"), counts.edges);
 }
@@ -93,6 +97,7 @@ std::string Report::to_json() const {
     entry.text("source_version", resource.source_version).close();
   }
   by_name.close();
+  if (unrouted.read() > 0) put_records(report.field("unrouted"), unrouted);
 
   JsonObject stages(report.field("seconds"));
   for (const auto& [stage, time] : seconds) {

@@ -41,7 +41,7 @@ IntakeWriter::IntakeWriter(Intake& intake, const Catalog& catalog)
       unnumbered_versions_(intake.unnumbered_versions_) {}
 
 RecordId IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastRecord& record,
- const Extras& extras) {
+                           const Extras& extras) {
   const RecordId id = Intake::next_id(block);
   const bool is_empty =
       record.is_skipped || (block.ownership == Ownership::element && record.claims.empty());

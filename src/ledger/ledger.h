@@ -48,7 +48,8 @@ class Ledger {
 
  private:
   bool reaches_target(Epoch& epoch) const;
-  void save_catalog(Writes& writes, Catalog catalog, unsigned threads, Store::Durability durability);
+  void save_catalog(Writes& writes, Catalog catalog, unsigned threads,
+                    Store::Durability durability);
 
   std::unique_ptr<File> lock_;
   std::unique_ptr<Store> store_;

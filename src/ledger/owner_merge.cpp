@@ -134,7 +134,7 @@ class OwnerMerge {
     Owner owner{.digest = {.mapping = resource.fingerprint,
                            .resource = resource.id,
                            .place = resource.place,
- .is_remnant = group_.is_removed},
+                           .is_remnant = group_.is_removed},
                 .origin = intake_.origin_of(group_.records.front()),
                 .line = group_.line,
                 .order = group_.order,
@@ -198,7 +198,8 @@ class OwnerMerge {
     for (; digests_.valid() && digests_.key() < limit; digests_.next()) {
       const std::string_view id = digests_.key();
       ByteReader in(digests_.value());
-      if (OwnerDigest::take(in).is_adopted && !plan_.collects_adopted && !resource.truncated_by) continue;
+      if (OwnerDigest::take(in).is_adopted && !plan_.collects_adopted && !resource.truncated_by)
+        continue;
       bool counts = true;
       if (resource.ownership == Ownership::element) {
         const std::string_view element = id.substr(resource_id_size);

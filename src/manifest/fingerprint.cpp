@@ -52,7 +52,7 @@ std::string form_of(const Property& property) {
                    number(rules.is_required), number(rules.is_union), rules.least, rules.most,
                    in_order({rules.choices.begin(), rules.choices.end()}), rules.pattern,
                    rules.date_format, number(rules.encoding.kind),
- std::to_string(rules.encoding.scale)});
+                   std::to_string(rules.encoding.scale)});
 }
 
 std::string form_of(const Transform& step) {

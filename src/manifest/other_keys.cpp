@@ -211,8 +211,7 @@ Verdict judge_other_key(Place place, const YamlNode::Entry& entry, Problems& pro
   if (row->support == ignored || is_default(*entry.value, row->default_value)) {
     return Verdict::harmless;
   }
-  problems.error(entry.key->where,
-                 fmt::format("'{}' is not supported", entry.key->text),
+  problems.error(entry.key->where, fmt::format("'{}' is not supported", entry.key->text),
                  std::string(row->hint));
   return Verdict::refused;
 }

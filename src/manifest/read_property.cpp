@@ -58,7 +58,8 @@ class RuleReader {
       }
     }
     const bool has_any =
-        rules_.is_required || rules_.is_union || rules_.encoding.kind != Encoding::Kind::none || !rules_.choices.empty() ||
+        rules_.is_required || rules_.is_union || rules_.encoding.kind != Encoding::Kind::none ||
+        !rules_.choices.empty() ||
         !(rules_.least + rules_.most + rules_.pattern + rules_.date_format).empty();
     return has_any ? std::make_shared<const ValueRules>(std::move(rules_)) : nullptr;
   }
@@ -168,9 +169,10 @@ class RuleReader {
 };
 
 DraftProperty read_property(const YamlNode& node, Problems& problems) {
-  Fields fields(&node, Place::property,
-                "name type item_type required min max enum pattern format sensitive merge scale unit",
-                problems);
+  Fields fields(
+      &node, Place::property,
+      "name type item_type required min max enum pattern format sensitive merge scale unit",
+      problems);
   fields.require("name");
   const Name name = fields.name("name");
   Property property{name.text, read_type(fields, "type"), read_type(fields, "item_type")};

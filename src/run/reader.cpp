@@ -43,7 +43,8 @@ class Dispatcher {
       Job job{inputs_[index].source->next_block(), inputs_[index].resource};
       if (!job.block) continue;
       const Connector* connector = inputs_[index].connector;
-      job.is_table = connector != nullptr && std::holds_alternative<TableConnector>(connector->spec);
+      job.is_table =
+          connector != nullptr && std::holds_alternative<TableConnector>(connector->spec);
       const ResourcePlan& resource = binding_.plan.resources[job.resource];
       job.staged = &intake_.add_block(resource.id, resource.ownership, job.block->origin);
       job.staged->log = job.block->log;

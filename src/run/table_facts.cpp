@@ -36,8 +36,8 @@ std::vector<std::string> tables_in(tables::Database& database, const std::string
 
 TableName spelling_in(tables::Database& database, const TableName& table) {
   // Only PostgreSQL lists its schemas, and only those that have more than views.
-  for (const std::string& schema :
-       {spelling_among(tables::read_schemas(database), table.schema), to_lower_ascii(table.schema)}) {
+  for (const std::string& schema : {spelling_among(tables::read_schemas(database), table.schema),
+                                    to_lower_ascii(table.schema)}) {
     const std::vector<std::string> names = tables_in(database, schema);
     if (!names.empty()) return {schema, spelling_among(names, table.name)};
   }

@@ -1,6 +1,7 @@
 """Plays a scenario's steps. A step `verb` is the method `step_verb`."""
 
 import gzip
+import json
 import re
 import shlex
 import shutil
@@ -8,6 +9,8 @@ import subprocess
 from fnmatch import fnmatchcase
 from functools import reduce
 from pathlib import PurePath
+
+import yaml
 
 from harness.graph import Graph, read_value, show_element, show_vertex
 from harness.program import WITHOUT_TARGET, WRITERS
@@ -58,6 +61,16 @@ def read_vertex(text):
 def read_pairs(text):
     pairs = (word.split("=", 1) for word in text.split())
     return {name: read_value(value) for name, value in pairs}
+
+
+def read_event(line):
+    if not (short := re.fullmatch(r"([crudt]) ([\w.]+) ?(.*)", line)):
+        return line
+    op, table, rest = short.groups()
+    schema, _, table = table.rpartition(".")
+    event = yaml.safe_load(f"{{{rest}}}")
+    source = event.get("source", {}) | {"table": table} | ({"schema": schema} if schema else {})
+    return json.dumps({"before": None, "after": None} | event | {"op": op, "source": source})
 
 
 def without_version_ids(lines):
@@ -115,6 +128,10 @@ class Player:
     def run(self, step):
         flags, _, code = step.argument.partition("=>")
         self.save_manifest()
+        if step.verb == "follow" and step.lines:
+            name = f"events{len(self.epochs) + 1}.jsonl"
+            self.project.write(name, "".join(f"{read_event(line)}\n" for line in step.lines))
+            flags += f" --events {name}"
         if self.epochs and self.known is not None:
             self.checkpoint_before = self.target.checkpoint()
         else:

@@ -13,7 +13,7 @@ ROOT = Path(__file__).resolve().parents[2]
 PROGRAM = Path(os.environ.get("REKNIT_PROGRAM", ROOT / "build/release/reknit")).resolve()
 TIMEOUT_S = 120
 
-WRITERS = ("load", "sync", "upsert", "delete")
+WRITERS = ("load", "sync", "upsert", "delete", "follow")
 WITHOUT_TARGET = ("check", "lift")
 OUTCOMES = (
     "invalid",
@@ -85,11 +85,12 @@ def reknit(*arguments, cwd, code=0, program=PROGRAM, **variables):
 
 def check_accounts(report):
     """Each record read has one outcome, in the whole run and in each resource."""
-    resources = report["resources"].values()
-    for records in [report["records"], *(resource["records"] for resource in resources)]:
+    parts = [resource["records"] for resource in report["resources"].values()]
+    parts += [report["unrouted"]] if "unrouted" in report else []
+    for records in [report["records"], *parts]:
         assert sum(records[outcome] for outcome in OUTCOMES) == records["read"], records
     for name in ("read", *OUTCOMES):
-        assert sum(resource["records"][name] for resource in resources) == report["records"][name]
+        assert sum(records[name] for records in parts) == report["records"][name]
 
 
 class Project:

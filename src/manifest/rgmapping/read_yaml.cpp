@@ -92,8 +92,8 @@ class YamlReader {
                   "dataFieldMappings",
                   problems_);
     fields.require("type_pair dataSourceName sourceVertexMappings destinationVertexMappings");
-    Fields pair(fields.find("type_pair"), Place::type_pair, "edge source_vertex destination_vertex undirected",
-                problems_);
+    Fields pair(fields.find("type_pair"), Place::type_pair,
+                "edge source_vertex destination_vertex undirected", problems_);
     pair.require("edge source_vertex destination_vertex");
     pair.flag("undirected", false);  // A row is one edge either way.
     const ElementTable edge{.label = pair.name("edge"),

@@ -119,8 +119,9 @@ void Batch::add_row(const Step& step) {
   const events::Event& event = step.event;
   RowCaster& caster = step.caster;
   const bool has_old_row = event.kind == Kind::update && !event.before.empty();
-  const std::string old_owner(
-      has_old_row && !step.is_append_only ? caster.owner_key_in(caster.owner_of(event.before)) : "");
+  const std::string old_owner(has_old_row && !step.is_append_only
+                                  ? caster.owner_key_in(caster.owner_of(event.before))
+                                  : "");
   if (event.kind == Kind::update && !has_old_row && step.plan.ownership == Ownership::by_content) {
     return reject(step, {.reason = "under `key: all` an update needs the old row in `before`; give "
                                    "the table REPLICA IDENTITY FULL"});

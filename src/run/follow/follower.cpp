@@ -92,8 +92,9 @@ class Follower final : private Observer {
       if (kind_ == OriginKind::postgres) {
         follow_slot();
       } else {
-        follow(kind_ == OriginKind::kafka ? *events::open_event_topics(connection_to(how_), slot_name_)
-                                          : *events::open_event_file(how_.events));
+        follow(kind_ == OriginKind::kafka
+                   ? *events::open_event_topics(connection_to(how_), slot_name_)
+                   : *events::open_event_file(how_.events));
       }
       return true;
     } catch (const events::postgres::ShapeChanged&) {
@@ -160,7 +161,8 @@ class Follower final : private Observer {
       return !writer_->needs_facts(manifest_.resources[resource].name);
     });
     if (unsettled.empty()) return;
-    writer_->learn(facts_for_run(writer_->manifest(), run, unsettled, writer_->staging().scratch()));
+    writer_->learn(
+        facts_for_run(writer_->manifest(), run, unsettled, writer_->staging().scratch()));
     routes_.emplace(writer_->manifest(), how_.resources, warn_once_);
   }
 
@@ -221,7 +223,8 @@ class Follower final : private Observer {
     first_failure_ = first_failure_.value_or(Clock::now());
     const std::chrono::duration<double> waited = Clock::now() - *first_failure_;
     if (waited.count() >= how_.retry_seconds) throw Error(ErrorKind::source, error.what());
-    const auto until = Clock::now() + std::clamp<std::chrono::duration<double>>(waited / 2, 50ms, 2s);
+    const auto until =
+        Clock::now() + std::clamp<std::chrono::duration<double>>(waited / 2, 50ms, 2s);
     for (; Clock::now() < until; std::this_thread::sleep_for(20ms)) stop_if_asked();
   }
 

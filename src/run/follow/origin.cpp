@@ -45,9 +45,9 @@ std::string slot_name(const FollowOptions& options, const Bookmark& bookmark,
   std::replace_if(
       name.begin(), name.end(), [](char letter) { return std::isalnum(letter & 0xff) == 0; }, '_');
   // It is the same after the state folder is lost, so that no slot is left behind.
-  const std::string ledger = std::filesystem::weakly_canonical(
-                                 std::filesystem::absolute(place.state_dir)).string() +
-                             (place.target_name.find("://") != std::string::npos ? place.target_name : "");
+  const std::string ledger =
+      std::filesystem::weakly_canonical(std::filesystem::absolute(place.state_dir)).string() +
+      (place.target_name.find("://") != std::string::npos ? place.target_name : "");
   return fmt::format("reknit_{}_{}", name, to_hex(bytes_of(digest_of(ledger))).substr(0, 8));
 }
 

@@ -47,20 +47,21 @@ void Session::run(events::EventSource& source) {
     setting_.tick();
     // A transaction that has begun is finished, unless the rest of it does not come.
     const bool may_stop = !is_open_ || Clock::now() > last_event_ + 2s;
-    is_over = feed.has_ended() || (may_stop && setting_.is_stopping()) ||
-              (is_idle() && !feed.has_next());
+    is_over =
+        feed.has_ended() || (may_stop && setting_.is_stopping()) || (is_idle() && !feed.has_next());
   }
   const bool has_ended = feed.has_ended();
   const std::exception_ptr failure = feed.close();
   if (!is_open_) {
     if ((has_ended && !failure) || is_idle()) sequencer_.give_up();
-    if (has_news_ || batch_ || read_.position != committed_.position || (!has_committed_ && !failure))
+    if (has_news_ || batch_ || read_.position != committed_.position ||
+        (!has_committed_ && !failure))
       commit(feed);
   }
   casting_->warn_of_notices();
   if (failure && has_ended) std::rethrow_exception(failure);
   if (sequencer_.waiting_events() > 0) {
-    setting_.journal.report().records[Outcome::deferred] += sequencer_.waiting_events();
+    count_unrouted(Outcome::deferred, sequencer_.waiting_events());
     if (!setting_.is_stopping()) setting_.warn(sequencer_.hold_up());
   }
   try {
@@ -107,7 +108,8 @@ void Session::learn_of_tables(const events::Pack& pack, Feed& feed) {
     casting_.emplace(writer_, setting_.warn);
   }
   for (const auto& [table, facts] : pack.new_tables) {
-    for (const std::size_t resource : setting_.routes.of(table)) warn_of_key(table, facts, resource);
+    for (const std::size_t resource : setting_.routes.of(table))
+      warn_of_key(table, facts, resource);
   }
 }
 
@@ -121,7 +123,8 @@ void Session::warn_of_key(const events::TableRef& table, const TableFacts& facts
   const auto in_key = std::count_if(by_column.begin(), by_column.end(),
                                     [](const auto& places) { return !places.empty(); });
   const auto columns = std::count_if(fields.begin(), fields.end(), [&](const std::string& field) {
-    const std::vector<std::string> given = pipeline.mapped_fields(casting_->catalog.schema, false).optional;
+    const std::vector<std::string> given =
+        pipeline.mapped_fields(casting_->catalog.schema, false).optional;
     return std::find(given.begin(), given.end(), field) == given.end();
   });
   if (in_key >= columns) return;
@@ -201,7 +204,7 @@ void Session::commit(Feed& feed) {
   committed_ = read_;
   feed.confirm(committed_.position);
 
-  journal.report().records[Outcome::ignored] += std::exchange(ignored_, 0);
+  count_unrouted(Outcome::ignored, std::exchange(ignored_, 0));
   journal.begin("read");
   has_committed_ = true;
   has_news_ = false;
@@ -211,6 +214,12 @@ void Session::commit(Feed& feed) {
     oldest_unseen_ms_ = is_current ? 0 : newest_applied_ms_;
   setting_.monitor.set_behind_since(oldest_unseen_ms_);
   show_status();
+}
+
+void Session::count_unrouted(Outcome outcome, std::uint64_t count) {
+  Report& report = setting_.journal.report();
+  report.records[outcome] += count;
+  report.unrouted[outcome] += count;
 }
 
 void Session::watch_for_hold_up() {

@@ -43,6 +43,7 @@ class Session {
   void apply(const events::Event& event);
   bool is_due(const Feed& feed) const;
   void commit(Feed& feed);
+  void count_unrouted(Outcome outcome, std::uint64_t count);
   void watch_for_hold_up();
   bool is_idle() const;
   void show_status();

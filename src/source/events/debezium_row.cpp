@@ -113,9 +113,9 @@ PropertyType property_type_of(const Node& field_schema) {
   if (logical == "Date" || logical.ends_with("Timestamp")) return PropertyType::datetime;
   if (logical == "Uuid") return PropertyType::uuid;
   if (!logical.empty()) return PropertyType::untyped;
-  return type.starts_with("int") ? PropertyType::integer
-         : type == "string"      ? PropertyType::text
-         : type == "boolean"     ? PropertyType::boolean
+  return type.starts_with("int")                         ? PropertyType::integer
+         : type == "string"                              ? PropertyType::text
+         : type == "boolean"                             ? PropertyType::boolean
          : type == "double" || type.starts_with("float") ? PropertyType::real
                                                          : PropertyType::untyped;
 }
@@ -143,7 +143,8 @@ void DebeziumRows::put_column(std::string& out, std::string_view name, const Nod
                               const Node* schema) {
   if (value.kind == NodeKind::list) {
     std::string items;
-    for (const Node& item : Children(value)) put_column(items, {}, item, object_in(schema, "items"));
+    for (const Node& item : Children(value))
+      put_column(items, {}, item, object_in(schema, "items"));
     std::vector<Node> nodes;
     unpack_row(items, nodes);
     nodes.front().kind = NodeKind::list;

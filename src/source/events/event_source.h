@@ -50,7 +50,8 @@ void fields(auto& archive, Position& position) {
 struct Pack {
   std::vector<Event> events;
   std::size_t bytes = 0;
-  std::vector<std::pair<TableRef, TableFacts>> new_tables;  // Those whose first rows are among them.
+  std::vector<std::pair<TableRef, TableFacts>>
+      new_tables;  // Those whose first rows are among them.
 
   Position position;           // After them.
   std::string shown_position;  // For people.

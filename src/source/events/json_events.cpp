@@ -24,7 +24,8 @@ Unwrapped unwrapped(const Node* value) {
   const Node* schema = child_named(*value, "schema");
   if (payload == nullptr) return {value};
   // A key may have a column of that name.
-  const bool is_wrapper = payload->has_fields() || (schema != nullptr && payload->kind == NodeKind::null);
+  const bool is_wrapper =
+      payload->has_fields() || (schema != nullptr && payload->kind == NodeKind::null);
   return is_wrapper ? Unwrapped{payload, object_in(value, "schema")} : Unwrapped{value};
 }
 

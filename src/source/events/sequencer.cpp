@@ -254,7 +254,8 @@ void Sequencer::emit(Event& event) {
 // A truncate is in one partition only, and locks its table, so the log does order that much.
 bool Sequencer::is_before_truncate(const Event& event) {
   if (event.log_position == 0 || event.partition.empty()) return false;
-  const std::string table = event.partition.substr(0, event.partition.rfind('/')) + " " + event.table.name;
+  const std::string table =
+      event.partition.substr(0, event.partition.rfind('/')) + " " + event.table.name;
   const bool is_truncate = event.kind == Event::Kind::truncate;
   const auto last = truncated_at_.find(table);
   if (last != truncated_at_.end() && event.transaction.empty()) {

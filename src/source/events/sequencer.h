@@ -65,7 +65,7 @@ class Sequencer {
     Event event;
   };
   struct Transaction {
-    std::map<std::uint64_t, Arrival> unshelved;  // By order. A commit's is 0.
+    std::map<std::uint64_t, Arrival> unshelved;   // By order. A commit's is 0.
     std::map<std::uint64_t, std::uint64_t> seen;  // The orders, 64 to a word.
     std::uint64_t events = 0;
     std::uint64_t mapped_events = 0;
@@ -102,9 +102,9 @@ class Sequencer {
   std::map<std::string, std::map<std::uint64_t, std::string>, std::less<>> lanes_;
   std::deque<std::string> closed_in_order_;  // The latest, to know their events if they come again.
   std::unordered_set<std::string> closed_;
-  Marks last_ranks_;        // By series, of the commits that have come.
-  Marks truncated_at_;      // By table.
-  Marks highest_applied_;   // The same.
+  Marks last_ranks_;       // By series, of the commits that have come.
+  Marks truncated_at_;     // By table.
+  Marks highest_applied_;  // The same.
   std::uint64_t arrivals_ = 0;
   std::uint64_t possible_losses_ = 0;
   bool commits_tell_counts_ = false;

@@ -162,7 +162,8 @@ void Consumer::ask(const std::string& what, const Request& request) {
   }
 }
 
-std::vector<Partition> Consumer::partitions_of(const std::vector<std::string>& topics, bool may_be_missing) {
+std::vector<Partition> Consumer::partitions_of(const std::vector<std::string>& topics,
+                                               bool may_be_missing) {
   std::vector<Partition> partitions;
   for (const std::string& name : topics) {
     const std::unique_ptr<rd_kafka_topic_t, decltype(&rd_kafka_topic_destroy)> topic(

@@ -55,7 +55,8 @@ class Consumer {
   ~Consumer();
 
   // In the order of the topics, and then by number.
-  std::vector<Partition> partitions_of(const std::vector<std::string>& topics, bool may_be_missing = false);
+  std::vector<Partition> partitions_of(const std::vector<std::string>& topics,
+                                       bool may_be_missing = false);
   Offsets first_offsets(const std::vector<Partition>& partitions);
   // After the last message that no open transaction precedes.
   Offsets end_offsets(const std::vector<Partition>& partitions);

@@ -128,8 +128,9 @@ const Survey& Slot::check(std::vector<WantedTable> wanted) {
   survey_ = survey(*database_, wanted_);
   std::vector<std::string> problems = survey_.problems;
   const bool may_publish =
-      !database_->ask(statement() << "SELECT 1 WHERE has_database_privilege(current_database(), "
-                                     "'CREATE')")
+      !database_
+           ->ask(statement() << "SELECT 1 WHERE has_database_privilege(current_database(), "
+                                "'CREATE')")
            .empty() &&
       std::all_of(survey_.tables.begin(), survey_.tables.end(),
                   [](const FollowedTable& table) { return table.is_owned; });

@@ -75,10 +75,13 @@ class Surveyor {
                         .is_owned = row.at(5) == "1"};
     const std::string name = sql_name_of(table.name);
     if (row.at(3) != "rp" && row.at(3) != "pp") {
-      return complain("{} is a view, or is foreign or unlogged, so no log has its changes: map "
-                      "logged tables, or leave it out with --resource", name);
+      return complain(
+          "{} is a view, or is foreign or unlogged, so no log has its changes: map "
+          "logged tables, or leave it out with --resource",
+          name);
     }
-    if (row.at(4) != "1") complain("the user may not read {0}: run GRANT SELECT ON {0} TO name", name);
+    if (row.at(4) != "1")
+      complain("the user may not read {0}: run GRANT SELECT ON {0} TO name", name);
     if (row.at(6) == "1")
       complain("other tables inherit from {}, and their changes are not its own: map those", name);
     check_identity(table, wanted, read_columns(table, wanted));

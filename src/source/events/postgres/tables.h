@@ -13,8 +13,8 @@ namespace reknit::events::postgres {
 // What a mapping asks of a table.
 struct WantedTable {
   TableName name;
-  bool may_be_missing = false;      // Only a resource's name suggests it.
-  std::vector<std::string> fields;  // Empty for all.
+  bool may_be_missing = false;          // Only a resource's name suggests it.
+  std::vector<std::string> fields;      // Empty for all.
   std::vector<std::string> key_fields;  // Those that tell a row's owner.
   bool needs_whole_row = false;         // Any field may.
 };
