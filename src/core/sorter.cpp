@@ -15,11 +15,19 @@ namespace {
 
 // An entry is the sizes of its key and value, and then both.
 constexpr std::size_t max_header_bytes = 20;
+constexpr std::size_t least_buffer_bytes = 4 << 10;
+constexpr std::size_t most_buffer_bytes = 256 << 10;
 
 struct Entry {
   std::string_view key;
   std::string_view value;
 };
+
+void put_entry(std::string& out, std::string_view key, std::string_view value) {
+  put_varint(out, key.size());
+  put_varint(out, value.size());
+  out.append(key).append(value);
+}
 
 Entry take_entry(ByteReader& in) {
   const std::size_t key_size = in.varint();
@@ -96,11 +104,11 @@ bool Scratch::reserve(std::size_t bytes) {
   return false;
 }
 
-SortedReader::SortedReader(const std::vector<SortedRun>& runs, const File* file,
+SortedReader::SortedReader(std::span<const SortedRun> runs, const File* file,
                            const Scratch& scratch)
     : file_(file),
-      buffer_bytes_(
-          std::clamp<std::size_t>(scratch.merge_bytes_ / (runs.size() + 1), 4 << 10, 256 << 10)),
+      buffer_bytes_(std::clamp(scratch.merge_bytes_ / (runs.size() + 1), least_buffer_bytes,
+                               most_buffer_bytes)),
       heads_(runs.size()) {
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const SortedRun& run = runs[index];
@@ -170,9 +178,9 @@ void Sorter::Writer::add(std::string_view key, std::string_view value) {
     hand_over();
     entries_.reserve(run_bytes);
   }
-  put_varint(entries_, key.size());
-  put_varint(entries_, value.size());
-  entries_.append(key).append(value);
+  if (size > least_buffer_bytes && size > sorter_.large_entry_bytes_)
+    sorter_.large_entry_bytes_ = size;
+  put_entry(entries_, key, value);
 }
 
 void Sorter::Writer::hand_over() {
@@ -217,8 +225,39 @@ void Sorter::spill(SortedRun& run) {
   std::string().swap(run.bytes);
 }
 
+// A reader holds an entry or two of each spilled run, so there must not be too many.
+void Sorter::merge_down() {
+  constexpr std::size_t least_width = 16;
+  const std::size_t head_bytes = std::max(least_buffer_bytes, 2 * large_entry_bytes_);
+  const std::size_t width = std::max(least_width, scratch_.merge_bytes_ / head_bytes);
+  const auto is_spilled = [](const SortedRun& run) { return run.bytes.empty(); };
+  while (std::cmp_greater(std::ranges::count_if(runs_, is_spilled), width)) {
+    std::vector<SortedRun> fewer;
+    for (std::span<const SortedRun> rest = runs_; !rest.empty();) {
+      const std::size_t count = std::min(width, rest.size());
+      fewer.push_back(merged(rest.first(count)));
+      rest = rest.subspan(count);
+    }
+    for (const SortedRun& run : std::exchange(runs_, std::move(fewer)))
+      scratch_.free_bytes_ += static_cast<std::int64_t>(run.bytes.size());
+  }
+}
+
+SortedRun Sorter::merged(std::span<const SortedRun> runs) {
+  const std::uint64_t offset = file_size_;
+  SortedRun part;
+  for (SortedReader reader(runs, file_.get(), scratch_); reader.valid();) {
+    put_entry(part.bytes, reader.key(), reader.value());
+    reader.next();
+    part.size = part.bytes.size();
+    if (part.size >= most_buffer_bytes || !reader.valid()) spill(part);
+  }
+  return {.offset = offset, .size = file_size_ - offset};
+}
+
 SortedReader Sorter::read() {
   writer_.flush();
+  merge_down();
   return {runs_, file_.get(), scratch_};
 }
 

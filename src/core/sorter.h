@@ -5,6 +5,7 @@
 #include <future>
 #include <memory>
 #include <mutex>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -68,7 +69,7 @@ class SortedReader {
     std::uint64_t unread = 0;
   };
 
-  SortedReader(const std::vector<SortedRun>& runs, const File* file, const Scratch& scratch);
+  SortedReader(std::span<const SortedRun> runs, const File* file, const Scratch& scratch);
   bool advance(Head& head) const;
   void refill(Head& head, std::size_t needed) const;
   void sift_down(std::size_t place);
@@ -119,6 +120,8 @@ class Sorter {
   void add_run(std::string bytes);
   void spill(SortedRun& run);
   void open_file();
+  void merge_down();
+  SortedRun merged(std::span<const SortedRun> runs);
 
   Scratch& scratch_;
   std::string name_;
@@ -126,6 +129,7 @@ class Sorter {
   std::vector<SortedRun> runs_;
   std::unique_ptr<File> file_;
   std::uint64_t file_size_ = 0;
+  std::atomic<std::size_t> large_entry_bytes_ = 0;  // The largest, or near it.
   Writer writer_{*this};  // Last, so that its thread ends before the rest is destroyed.
 };
 

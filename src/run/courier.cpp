@@ -46,11 +46,16 @@ void check_setbacks(int count) {
               "see in its log whether it restarts, and whether it has enough memory");
 }
 
-bool Courier::deliver() {
+bool Courier::deliver(bool as_one) {
   for (const std::string& element : ledger_.unapplied()) note_failed(element);
-  bool is_delivered = false;
-  link_.persist([&] { is_delivered = send_from_checkpoint(); });
-  return is_delivered;
+  bool can_follow = false;
+  link_.persist([&] {
+    can_follow = read_checkpoint();
+    if (!can_follow) return;
+    as_one ? link_.target().as_one([&] { send_the_rest(); }) : send_the_rest();
+    link_.note_prepared(ledger_.catalog().schema);
+  });
+  return can_follow;
 }
 
 // Returns whether the outbox can go on from there.
@@ -64,8 +69,7 @@ bool Courier::read_checkpoint() {
   return true;
 }
 
-bool Courier::send_from_checkpoint() {
-  if (!read_checkpoint()) return false;
+void Courier::send_the_rest() {
   const Catalog& catalog = ledger_.catalog();
   Target& target = link_.target();
 
@@ -77,11 +81,11 @@ bool Courier::send_from_checkpoint() {
     send(chunk);
   };
   while (outbox.is_retiring()) send_next();
-  target.prepare(catalog.schema);
+  const bool is_prepared = link_.is_prepared_for(catalog.schema);
+  if (!is_prepared) target.prepare(catalog.schema);
   while (landed_ < catalog.promised.rows) send_next();
   if (at_ != catalog.promised) apply({}, 0);
-  target.finish(catalog.schema);
-  return true;
+  if (!is_prepared) target.finish(catalog.schema);
 }
 
 // Halves what the target refuses until one row is to blame, so that no value blocks the rest.

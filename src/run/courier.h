@@ -25,11 +25,12 @@ class Courier {
       : ledger_(ledger), link_(link), limits_(limits), scratch_(scratch), journal_(journal) {}
 
   // Returns false if the target's checkpoint turns out to be one that the outbox cannot follow.
-  bool deliver();
+  // With `as_one`, readers see the epoch whole wherever the target can show it so.
+  bool deliver(bool as_one);
 
  private:
   bool read_checkpoint();
-  bool send_from_checkpoint();
+  void send_the_rest();
   void send(const Chunk& chunk);
   void apply(const Chunk& chunk, std::size_t rows);
   void withhold_hashes_of_failed_owners(const Chunk& chunk) const;

@@ -6,6 +6,7 @@
 
 #include "core/element.h"
 #include "core/element_json.h"
+#include "ledger/catalog.h"
 
 namespace reknit {
 
@@ -20,6 +21,7 @@ void Link::persist(const std::function<void()>& attempt) {
       return note_progress();
     } catch (const Error& error) {
       if (error.kind() != ErrorKind::transient) throw;
+      forget_prepared();
       const auto now = std::chrono::steady_clock::now();
       const std::string_view message = error.what();
       const bool is_patient = has_answered_ || std::isinf(patience_.count());
@@ -40,6 +42,14 @@ void Link::persist(const std::function<void()>& attempt) {
 void Link::note_progress() {
   has_answered_ = true;
   first_failure_.reset();
+}
+
+bool Link::is_prepared_for(const Schema& schema) const {
+  return prepared_schema_ == pack_schema(schema);
+}
+
+void Link::note_prepared(const Schema& schema) {
+  prepared_schema_ = pack_schema(schema);
 }
 
 Checkpoint Link::checkpoint() {

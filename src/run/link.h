@@ -25,6 +25,11 @@ class Link final : public GraphProbe {
   // Renews the patience.
   void note_progress();
 
+  // A stream's epochs need not each look at the tables and indexes, until the target fails.
+  bool is_prepared_for(const Schema& schema) const;
+  void note_prepared(const Schema& schema);
+  void forget_prepared() { prepared_schema_.clear(); }
+
   Checkpoint checkpoint();
   bool has_vertices(const Schema& schema, VertexTypeId type) override;
   std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,
@@ -42,6 +47,7 @@ class Link final : public GraphProbe {
   Target& target_;
   Seconds patience_;
   Journal& journal_;
+  std::string prepared_schema_;
   bool has_answered_ = false;
   std::optional<std::chrono::steady_clock::time_point> first_failure_;
 };

@@ -53,10 +53,11 @@ Writer::Writer(const ManifestDocument& manifest, const Options& options, Place p
   bind();  // Refuses a changed identity before the target is touched.
 }
 
-void Writer::stretch_chunks(std::size_t times) {
+void Writer::keep_epochs_whole() {
+  keeps_epochs_whole_ = true;
   if (options_.chunk_rows > 0) return;
-  limits_.chunk_rows *= times;
-  limits_.chunk_bytes *= times;
+  limits_.chunk_rows *= limits_.stretch;
+  limits_.chunk_bytes *= limits_.stretch;
 }
 
 bool Writer::needs_facts(const std::string& resource) const {
@@ -140,6 +141,7 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   }
 
   journal_.begin("scan");
+  link_.forget_prepared();
   const Binding binding = bind();
   Catalog catalog = adopts ? binding.catalog : ledger_.catalog();
   catalog.epoch = std::max(catalog.epoch, found.ledger == promised.ledger ? found.epoch : 0);
@@ -184,13 +186,16 @@ void Writer::deliver() {
   for (int attempt = 0; ledger_.has_undelivered_rows(); ++attempt) {
     check_setbacks(attempt);
     journal_.begin("write");
+    // Other epochs may empty a table or a column, which the target then drops.
+    if (!keeps_epochs_whole_) link_.forget_prepared();
     Report& report = journal_.report();
     // What an epoch did counts once, however often it has to be sent.
     Counts changes = attempt == 0 ? ledger_.catalog().promised_counts : Counts();
     changes.records = {};
     report += changes;
     if (rehearses_) return;
-    if (Courier(ledger_, link_, limits_, staging_.scratch(), journal_).deliver()) {
+    if (Courier(ledger_, link_, limits_, staging_.scratch(), journal_)
+            .deliver(keeps_epochs_whole_)) {
       const std::uint64_t kept = ledger_.finish_delivery(link_, staging_.scratch());
       report.vertices.deleted -= std::min(kept, report.vertices.deleted);
     } else {

@@ -51,8 +51,8 @@ class Writer {
   void commit(Epoch& epoch);
   // Commits what has no bearing on the graph, which is no epoch.
   void commit_asides(Writes& writes) { ledger_.commit_asides(writes, threads_); }
-  // Lets a chunk be this many times the usual size, unless the options give one.
-  void stretch_chunks(std::size_t times);
+  // From now on readers see each epoch whole, as far as the target allows.
+  void keep_epochs_whole();
   // Makes the target equal the ledger, whatever its checkpoint says.
   void repair(const DifferenceVisitor& visit);
 
@@ -76,6 +76,7 @@ class Writer {
   Ledger ledger_;
   Staging staging_;
   Link link_;
+  bool keeps_epochs_whole_ = false;
   bool has_met_target_ = false;  // From then on, another ledger's checkpoint is a live rival's.
 };
 

@@ -50,6 +50,9 @@ class Target {
   // checkpoint() tells how many.
   virtual void apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
                      const Checkpoint& to) = 0;
+  // Where the store has transactions of any size, all that `writes` does lands at once or not at
+  // all.
+  virtual void as_one(const std::function<void()>& writes) { writes(); }
   // Does what is cheaper after an epoch's rows than before them. Safe to repeat.
   virtual void finish(const Schema& schema) = 0;
 

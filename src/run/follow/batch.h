@@ -86,8 +86,4 @@ class Batch {
   std::string recent_key_;
 };
 
-// An epoch of events may have this many times the rows and bytes of a usual chunk, and still go to
-// the target as one.
-inline constexpr std::size_t chunk_stretch = 8;
-
 }  // namespace reknit::follow

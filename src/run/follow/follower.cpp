@@ -66,7 +66,7 @@ class Follower final : private Observer {
     // What events cannot keep current is refused before anything is made.
     routes_.emplace(manifest_, how_.resources, warn_once_);
     writer_.emplace(manifest_, options_, std::move(place), journal_);
-    writer_->stretch_chunks(chunk_stretch);
+    writer_->keep_epochs_whole();
     routes_.emplace(writer_->manifest(), how_.resources, warn_once_);
     slot_name_ = slot_name(how_, bookmark(), manifest_, named);
     for (const std::size_t resource : routes_->resources())
@@ -100,8 +100,12 @@ class Follower final : private Observer {
     } catch (const events::postgres::ShapeChanged&) {
       is_reshaped_ = true;
     } catch (const Error& error) {
+      // A snapshot is too dear to try for ever.
+      constexpr int most_failed_snapshots = 3;
+      const bool may_recover =
+          failed_snapshots_ > 0 ? failed_snapshots_ < most_failed_snapshots : has_heard_source_;
       const bool may_pass = error.kind() == ErrorKind::transient ||
-                            (error.kind() == ErrorKind::source && has_heard_source_);
+                            (error.kind() == ErrorKind::source && may_recover);
       if (kind_ == OriginKind::file || !may_pass) throw;
       wait_after(error);
     }
@@ -181,6 +185,8 @@ class Follower final : private Observer {
       failure = std::current_exception();
     }
     is_loading_ = false;
+    failed_snapshots_ = failure ? failed_snapshots_ + 1 : 0;
+    has_heard_source_ = true;
     open_writer();
     if (failure) std::rethrow_exception(failure);
   }
@@ -218,7 +224,7 @@ class Follower final : private Observer {
 
   void wait_after(const Error& error) {
     const std::string_view message = error.what();
-    if (!first_failure_)
+    if (std::exchange(last_failure_, message) != message || !first_failure_)
       journal_.note(std::string(message.substr(0, message.find("\n  hint"))) + "; trying again");
     first_failure_ = first_failure_.value_or(Clock::now());
     const std::chrono::duration<double> waited = Clock::now() - *first_failure_;
@@ -295,6 +301,8 @@ class Follower final : private Observer {
   bool is_loading_ = false;
   bool is_reshaped_ = false;
   bool has_heard_source_ = false;
+  int failed_snapshots_ = 0;  // In a row.
+  std::string last_failure_;
   std::optional<Clock::time_point> first_failure_;
   Clock::time_point last_shown_ = Clock::now();
 };

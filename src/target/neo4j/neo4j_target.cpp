@@ -23,6 +23,7 @@ class Neo4jTarget final : public cypher::CypherTarget {
 
   TargetLimits limits() const override {
     return {.chunk_rows = 10'000,
+            .stretch = 8,
             .key_bytes = 8'000,
             .value_bytes = std::size_t{64} << 20,
             .holds_null_in_lists = false,

@@ -69,12 +69,19 @@ std::uint64_t Database::changed_rows() const {
   return sqlite3_changes(handle_);
 }
 
-Transaction::Transaction(Database& database) : database_(database) {
-  database_.execute("BEGIN IMMEDIATE");
+Transaction::Transaction(Database& database)
+    : database_(database), is_nested_(database.is_in_transaction()) {
+  database_.execute(is_nested_ ? "SAVEPOINT part" : "BEGIN IMMEDIATE");
 }
 
 Transaction::~Transaction() {
-  if (database_.is_in_transaction()) database_.try_execute("ROLLBACK");
+  if (is_open_ && database_.is_in_transaction())
+    database_.try_execute(is_nested_ ? "ROLLBACK TO part; RELEASE part" : "ROLLBACK");
+}
+
+void Transaction::commit() {
+  database_.execute(is_nested_ ? "RELEASE part" : "COMMIT");
+  is_open_ = false;
 }
 
 Statement::Statement(Database& database, const std::string& sql) : database_(database) {

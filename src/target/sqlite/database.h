@@ -42,10 +42,12 @@ class Transaction {
   Transaction(const Transaction&) = delete;
   Transaction& operator=(const Transaction&) = delete;
 
-  void commit() { database_.execute("COMMIT"); }
+  void commit();
 
  private:
   Database& database_;
+  bool is_nested_;
+  bool is_open_ = true;
 };
 
 class Statement {

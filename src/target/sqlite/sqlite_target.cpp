@@ -55,6 +55,19 @@ class SqliteTarget final : public Target {
     transaction.commit();
   }
 
+  void as_one(const std::function<void()>& writes) override {
+    Transaction transaction(for_writing());
+    is_held_open_ = true;
+    try {
+      writes();
+    } catch (...) {
+      is_held_open_ = false;
+      throw;
+    }
+    is_held_open_ = false;
+    transaction.commit();
+  }
+
   // An index is built several times faster from a full table than row by row.
   void finish(const Schema& schema) override {
     change_tables(schema, [](Layout& layout, const Table& table) {
@@ -112,7 +125,8 @@ class SqliteTarget final : public Target {
   }
 
   void end_reading() {
-    if (database_ && database_->is_in_transaction()) database_->execute("ROLLBACK");
+    if (database_ && database_->is_in_transaction() && !is_held_open_)
+      database_->execute("ROLLBACK");
   }
 
   Database& for_writing() {
@@ -155,6 +169,7 @@ class SqliteTarget final : public Target {
   std::string path_;
   std::optional<Database> database_;
   bool is_set_for_writing_ = false;
+  bool is_held_open_ = false;
 };
 
 }  // namespace

@@ -252,8 +252,8 @@ TEST(ManifestErrors, InApiAndKafkaConnectors) {
 TEST(ManifestErrors, NameWhatIsNotSupported) {
   expect_errors({
       {order_with("§fields: [id]"), "'fields' is not supported", "use 'properties'"},
-      {order_with("properties: [{name: a, §scale: 2}]"), "'scale' is not supported yet",
-       "remove it"},
+      {order_with("properties: [{name: a, type: BOOL, scale: §2}]"), "only a decimal has 'scale'",
+       "declare it FLOAT"},
       {order_with("identity: id, filters: [{field: id, §foo: __eq__, cmp_operator: IS_NULL}]"),
        "'foo' is not supported", "'cmp_operator'"},
       {{.steps = "{transform: {§map: {a: id}}}"}, "'map' is not supported", "'rename'"},
