@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(reknit VERSION 0.1.0 LANGUAGES C CXX)
 
 option(REKNIT_TESTS "Build the unit tests" ON)
+option(REKNIT_PYTHON "Define the Python module, which needs pybind11" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -65,6 +66,10 @@ target_link_libraries(reknit PRIVATE reknit_cli)
 # Started under this name, the program is `reknit ingest`.
 add_custom_command(TARGET reknit POST_BUILD
   COMMAND ${CMAKE_COMMAND} -E create_symlink reknit $<TARGET_FILE_DIR:reknit>/ingest)
+
+if(REKNIT_PYTHON)
+  add_subdirectory(python)
+endif()
 
 # A wheel holds the Python package and nothing else.
 if(NOT SKBUILD)

@@ -24,12 +24,12 @@ demo-live: all
 	@scripts/install-packages python && scripts/install-packages postgresql
 	@python3 -m examples.live.demo
 
-test: unit-tests $(VENV)/ready
+test: unit-tests module
 	@scripts/install-packages servers && scripts/install-packages packaging
 	cmake --build $(BUILD) -j $$(nproc) --target servers_test
 	$(VENV)/bin/pytest -q -n auto
 
-test-quick: unit-tests $(VENV)/ready
+test-quick: unit-tests module
 	$(VENV)/bin/pytest -q -n auto -m 'not slow and not server'
 
 test-mysql: all $(VENV)/ready
@@ -41,11 +41,18 @@ unit-tests: all
 	cmake --build $(BUILD) -j $$(nproc) --target unit_tests
 	ctest --test-dir $(BUILD) --output-on-failure -j $$(nproc)
 
-bench: all $(VENV)/ready
+# The Python package, which the tests and the benchmark import from $(BUILD)/python.
+.PHONY: module
+module: all $(VENV)/ready
+	@test -d $(BUILD)/python || \
+	  cmake -B $(BUILD) -DREKNIT_PYTHON=ON -DPython_EXECUTABLE="$$PWD/$(VENV)/bin/python"
+	cmake --build $(BUILD) -j $$(nproc) --target reknit_python
+
+bench: module
 	@scripts/install-packages servers
 	$(VENV)/bin/python -m bench $(ARGS)
 
-lint: all $(VENV)/ready
+lint: module
 	@scripts/install-packages lint
 	scripts/lint
 

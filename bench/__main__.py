@@ -11,7 +11,7 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from bench import follow, peer, scholar, table
+from bench import follow, package, peer, scholar, table
 from bench.cases import CASES, FIRST_LOAD, FLOOR, PEER_GOAL
 from bench.running import empty_graph, reknit, require_equal, verdict
 from bench.server_targets import ServerTarget, start_falkordb
@@ -157,13 +157,28 @@ def time_table(options: argparse.Namespace, folder: Path) -> None:
     print(f"{ratio:.2f} x {table.COPY}; {verdict(f'<= {table.GOAL}', ratio <= table.GOAL)}")
 
 
+def time_package(options: argparse.Namespace, folder: Path) -> None:
+    seconds: dict[str, list[float]] = defaultdict(list)
+    for name, elapsed in package.time_rounds(options.works, options.repeats, folder):
+        seconds[name].append(elapsed)
+    print(f"\nthe Python package, {options.works:,} works into SQLite")
+    print(timing(package.NATIVE, seconds[package.NATIVE]))
+    for name, (baseline, goal) in package.GOALS.items():
+        ratio = statistics.median(seconds[name]) / statistics.median(seconds[baseline])
+        line = f"{timing(name, seconds[name])}   {f'{ratio:.2f} x {baseline}':<24}"
+        print(line + verdict(f"<= {goal}", ratio <= goal))
+
+
+SOURCES = {table.NAME: time_table, package.NAME: time_package}
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(prog="python -m bench", description=__doc__)
     parser.add_argument("--works", type=positive, default=100_000, help="default: %(default)s")
     parser.add_argument("--repeats", type=positive, default=3, help="default: %(default)s")
     parser.add_argument("--target", action="append", choices=TARGETS, help="default: all")
     parser.add_argument("--no-peer", action="store_true", help=f"leave out {peer.NAME}")
-    parser.add_argument("--source", action="append", choices=[table.NAME], help="default: all")
+    parser.add_argument("--source", action="append", choices=SOURCES, help="default: all")
     parser.add_argument("--rows", type=positive, default=1_000_000, help="default: %(default)s")
     parser.add_argument("--follow", action="store_true", help="time `follow` alone")
     parser.add_argument("--events", type=positive, default=1_000_000, help="default: %(default)s")
@@ -181,8 +196,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory(prefix="reknit-bench-") as scratch:
         if (options.target and not options.follow) or is_all:
             time_targets(options, names, Path(scratch))
-        if options.source or is_all:
-            time_table(options, Path(scratch))
+        for source in SOURCES if is_all else options.source or ():
+            SOURCES[source](options, Path(scratch))
         if options.follow or is_all:
             follow.time_targets(names, options.events, options.seconds, Path(scratch))
 

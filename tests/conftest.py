@@ -224,3 +224,11 @@ def broker():
     """Its tests carry the marks `server` and `xdist_group("kafka")`, so that it starts once."""
     with available(Kafka, password=PASSWORD) as server:
         yield Broker(server)
+
+
+@pytest.fixture
+def rows(tmp_path):
+    """An empty folder whose runs, by the Python package, write to a SQLite graph."""
+    from harness.package import Rows  # Only its tests need the package to be built.
+
+    return Rows(tmp_path / "rows")

@@ -45,6 +45,12 @@ def test_a_small_table_passes_its_own_checks():
     assert "\nunchanged sync" in bench("--source postgresql --rows 300 --repeats 1")
 
 
+def test_small_loads_from_python_pass_their_own_checks():
+    output = bench("--source python --works 300 --repeats 1")
+    for case in ("native program", "from Python", "Parquet"):
+        assert f"\n{case}" in output
+
+
 @pytest.mark.databases("postgresql")
 @pytest.mark.usefixtures("database")
 def test_a_short_follow_passes_its_own_checks():

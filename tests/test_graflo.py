@@ -1,5 +1,8 @@
 """Our own manifests give the same graph through GraFlo, a black box, and through Reknit."""
 
+import json
+import re
+import shutil
 import subprocess
 from pathlib import Path
 
@@ -8,9 +11,10 @@ import pytest
 from bench import peer
 from conftest import available, do_without
 from harness.differential import GraFlo, read_cases, read_graph
+from harness.package import run_python
 from harness.program import Project
 from harness.server_targets import FalkorDbGraph
-from servers import FalkorDB
+from servers import HOST, FalkorDB
 
 CASES = read_cases(Path(__file__).with_name("graflo_cases"))
 
@@ -162,3 +166,21 @@ def test_a_manifest_gives_the_same_graph_but_for_the_departures(name, graflo, gr
         assert theirs != ours or case.warns
     else:
         assert ours == theirs
+
+
+@pytest.mark.server
+@pytest.mark.xdist_group("graflo")
+@pytest.mark.usefixtures("graflo")
+def test_a_script_runs_alike_with_only_its_imports_changed(graph, tmp_path):
+    def run(package, **how):
+        folder = shutil.copytree(Path(__file__).with_name("graflo_script"), tmp_path / package)
+        script = folder / "script.py"
+        script.write_text(re.sub("(?m)^from graflo", f"from {package}", script.read_text()))
+        graph.reset()
+        server = graph.server
+        output, _ = run_python(script, HOST, server.port, server.default_path, cwd=folder, **how)
+        return json.loads(output.splitlines()[-1])
+
+    theirs = run("graflo", python=peer.PYTHON)
+    assert '[["Machine"], {"model": "Band Saw", "serial": "m1"}]' in theirs["define"]
+    assert run("reknit") == theirs

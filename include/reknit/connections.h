@@ -17,6 +17,9 @@ struct ConnectionConfig {
   std::map<std::string, std::string> settings;
 };
 
+// As in "MY_DB_PASSWORD". With no proxy, it is that of the default connection.
+std::string variable_for(const std::string& proxy, const std::string& setting);
+
 // The connections of a run, by the proxy names that the manifest gives its connectors.
 class Connections {
  public:

@@ -14,7 +14,7 @@ enum class ErrorKind {
   internal,   // A bug in Reknit.
 };
 
-// The one exception that Reknit throws. A bad record is not an error: it is counted and kept.
+// What Reknit throws. A bad record is not an error: it is counted and kept.
 class Error : public std::runtime_error {
  public:
   // The message says where and what; the hint says what to try.
@@ -25,6 +25,20 @@ class Error : public std::runtime_error {
 
  private:
   ErrorKind kind_;
+};
+
+// A `manifest` error whose only mistakes are names that refer to nothing.
+class UnknownName : public Error {
+ public:
+  explicit UnknownName(const std::string& message, const std::string& hint = {})
+      : Error(ErrorKind::manifest, message, hint) {}
+};
+
+// The `guard` error of a run that is over its `max_rejects`.
+class TooManyRejects : public Error {
+ public:
+  TooManyRejects(const std::string& message, const std::string& hint)
+      : Error(ErrorKind::guard, message, hint) {}
 };
 
 }  // namespace reknit

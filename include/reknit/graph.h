@@ -45,6 +45,14 @@ class Graph {
                          const std::vector<std::vector<std::string>>& keys);
   // The same, with the keys in a file that has the identity fields as columns.
   Report delete_vertices_in(const std::string& type, const std::string& path);
+  // The same, with each key as a record.
+  Report delete_vertices_in(const std::string& type, const GivenRecords& keys);
+
+  // Whether the target holds any vertex of the manifest's types or the ledger's.
+  bool holds_data() const;
+  // Creates the target's tables, constraints and indexes, which a run would also do. With `clear`,
+  // it first does what RunOptions::clear does.
+  Report prepare(bool clear = false);
 
   void rejects(const RejectFilter& filter, const std::function<void(const Reject&)>& visit) const;
   // Writes the dangling edges whose ends have arrived since.

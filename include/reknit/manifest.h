@@ -19,6 +19,8 @@ struct ConnectorInfo {
   std::string proxy;       // The name of its connection. Empty for the default one.
   std::string definition;  // Its fields as a YAML mapping, with its template's.
   bool is_patched = false;
+
+  std::string definition_json() const;
 };
 
 // A manifest that has been read and checked. Cheap to copy, and a copy is not patched with it.
@@ -30,6 +32,12 @@ class Manifest {
   static Manifest read(const std::string& path, const std::string& source_folder);
   // `path` names the text in messages, and relative paths start at its folder.
   static Manifest parse(const std::string& text, const std::string& path = "manifest.yaml");
+  // For the other blocks without a `schema`. They are checked as far as they can be alone, and
+  // the result is good only for its connectors.
+  static Manifest parse_without_schema(const std::string& text, const std::string& path);
+  // The same for one connector of a kind, such as "table", which need not find its `parent`.
+  static Manifest parse_connector(const std::string& text, const std::string& kind,
+                                  const std::string& path);
   // The file's text with `sync_hash` added to every owned type.
   static std::string lift_for_sync(const std::string& path);
 
@@ -59,6 +67,9 @@ class Manifest {
   // The new connector, a mapping as in a manifest, inherits the resources and the connection of
   // the old one, and its name if it has none.
   void replace_connector(const std::string& name_or_hash, const std::string& definition);
+  // Adding one that is there already changes nothing, but for its `resource_name`.
+  void add_connector(const std::string& definition);
+  void bind_resource(const std::string& resource, const std::string& name_or_hash);
 
   const ManifestDocument& document() const { return *document_; }
 

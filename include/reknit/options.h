@@ -10,6 +10,7 @@
 
 #include "reknit/connections.h"
 #include "reknit/follow.h"
+#include "reknit/host.h"
 #include "reknit/report.h"
 
 namespace reknit {
@@ -29,6 +30,9 @@ class Observer {
   virtual void waiting() {}
   virtual void warning(const std::string& /*message*/) {}
   virtual void note(const std::string& /*message*/) {}
+  // Comes often, also where there is no progress to tell, and from several threads at once.
+  // Throwing from here stops the run cleanly.
+  virtual void poll() {}
 };
 
 // Where a graph is kept, and what may be spent on it.
@@ -68,7 +72,18 @@ struct RunOptions {
   std::vector<std::string> resources;  // Empty for all.
   // A resource, and a file to read in place of its connectors.
   std::vector<std::pair<std::string, std::string>> inputs;
+  // A resource, and records to read in place of its connectors, after any such files.
+  std::vector<std::pair<std::string, GivenRecords>> given;
   std::string input_dir;  // Holds a file named after each other resource.
+
+  // With any of these three, a read is not whole, so nothing is pruned.
+  std::vector<std::string> connectors;       // By name or hash. Empty for all.
+  std::optional<std::uint64_t> max_files;    // Of each connector.
+  std::optional<std::uint64_t> max_records;  // Of each file, and of each other connector.
+  // For an upsert: writes only these types, and the edges among them. Empty for all.
+  std::vector<std::string> vertex_types;
+  // First removes all that the ledger wrote or adopted, in an epoch of its own. Not for a plan.
+  bool clear = false;
 
   TimeRange range;
   Connections connections;

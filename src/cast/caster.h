@@ -18,6 +18,8 @@
 
 namespace reknit {
 
+class HostCalls;
+
 // What casting noticed across records.
 struct CastNotices {
   enum KeyKind : std::uint8_t { text = 1, number = 2 };
@@ -50,6 +52,8 @@ class Caster {
 
   // Says where the next records come from. Blocks are numbered in source order.
   void begin_block(std::uint64_t number, std::string_view origin);
+  // Without this, the host is asked for one call at a time.
+  void batch_with(HostCalls& calls) { host_calls_ = &calls; }
   // The result lasts until the next call.
   [[nodiscard]] const CastRecord& cast(const Record& record);
 
@@ -204,6 +208,7 @@ class Caster {
   bool is_all_spoiled_ = false;
   bool may_lack_owner_ = false;  // Its own vertex is optional, or a filter dropped it.
   Arena arena_;
+  HostCalls* host_calls_ = nullptr;
   std::vector<Overlay> written_;
   std::vector<const Node*> arguments_;
   std::vector<Fragment> fragments_;

@@ -24,7 +24,7 @@ class FieldLists {
     const Transform& step = transform.step;
     if (step.kind == Transform::Kind::call_on_keys) return false;
     if (step.kind == Transform::Kind::call_on_view) {
-      if (step.function != "coalesce_fields") return false;
+      if (step.function != "coalesce_fields" || transform.function->is_hosts()) return false;
       for (const Node& name : Children::or_itself(*child_named(step.params.node(), "fields"))) {
         add(Field(std::string(name.text)), optional);
       }

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "core/bytes.h"
+#include "core/functions/host_functions.h"
 #include "core/values/rules.h"
 
 namespace reknit {
@@ -185,6 +186,8 @@ class Compiler {
 
   TransformProgram compile(const Transform& step) const {
     TransformProgram program{step, find_function(step.module, step.function)};
+    if (program.function == nullptr && !step.module.empty())
+      program.function = host_function(step.module, step.function);
     for (const Transform::Group& group : step.groups) {
       program.inputs.emplace_back(group.inputs.begin(), group.inputs.end());
     }

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cast/caster.h"
+#include "core/functions/host_functions.h"
 #include "core/values/compare.h"
 #include "core/values/spelling.h"
 
@@ -62,7 +63,9 @@ const Node& Caster::prepare(const Record& record) {
 void Caster::run_transforms(const LevelProgram& level, std::uint32_t location) {
   Location& place = findings_.locations[location];
   place.overlays_begin = place.overlays_end = static_cast<std::uint32_t>(findings_.overlays.size());
+  if (host_calls_ != nullptr) host_calls_->enter_site();
   for (const TransformProgram& program : level.transforms) {
+    if (host_calls_ != nullptr && host_calls_->is_waiting()) return;
     const View view = findings_.view(location);
     if (program.step.when) {
       const Node* value = program.when_field.in(view);
@@ -141,7 +144,11 @@ bool Caster::take_arguments(const TransformProgram& program, const std::vector<F
 const Node* Caster::call(const TransformProgram& program, std::uint32_t location) {
   const auto is_null = [](const Node* argument) { return argument->kind == NodeKind::null; };
   if (std::all_of(arguments_.begin(), arguments_.end(), is_null)) return &Literal::null_node;
-  const Node* result = program.function->run({arguments_, program.step.params.node(), arena_});
+  const Function& function = *program.function;
+  const Call made{arguments_, program.step.params.node(), arena_};
+  const Node* result = host_calls_ != nullptr && function.is_hosts()
+                           ? host_calls_->call(function, made)
+                           : function.run(made);
   if (result != nullptr) return result;
   if (pipeline_.tolerates_transform_errors) {
     notice(program.failure);

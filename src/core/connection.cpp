@@ -54,6 +54,10 @@ ConnectionUrl::Host split_host(std::string_view text, const Connection& connecti
 
 }  // namespace
 
+std::string variable_for(const std::string& proxy, const std::string& setting) {
+  return Connection(proxy, {}).variable_for(setting);
+}
+
 void Connections::add(std::string proxy, ConnectionConfig config) {
   entries_.push_back({std::move(proxy), std::move(config)});
 }

@@ -7,7 +7,7 @@
 
 namespace reknit {
 
-enum class FileFormat { csv, tsv, json_lines, json };
+enum class FileFormat { csv, tsv, json_lines, json, parquet };
 
 // How to read a file. What is unset is taken from the file's name or content.
 struct FileOptions {

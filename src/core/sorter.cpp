@@ -106,7 +106,8 @@ bool Scratch::reserve(std::size_t bytes) {
 
 SortedReader::SortedReader(std::span<const SortedRun> runs, const File* file,
                            const Scratch& scratch)
-    : file_(file),
+    : scratch_(&scratch),
+      file_(file),
       buffer_bytes_(std::clamp(scratch.merge_bytes_ / (runs.size() + 1), least_buffer_bytes,
                                most_buffer_bytes)),
       heads_(runs.size()) {
@@ -146,6 +147,7 @@ bool SortedReader::advance(Head& head) const {
 }
 
 void SortedReader::refill(Head& head, std::size_t needed) const {
+  scratch_->on_piece();
   if (head.rest.size() >= needed) return;
   const std::size_t kept = head.rest.size();
   const std::size_t more = std::min<std::uint64_t>(head.unread, std::max(needed, buffer_bytes_));
@@ -202,6 +204,7 @@ Sorter::Sorter(Scratch& scratch, std::string name) : scratch_(scratch), name_(st
 Sorter::~Sorter() = default;
 
 void Sorter::add_run(std::string bytes) {
+  scratch_.on_piece();
   SortedRun run{.size = bytes.size()};
   run.bytes = std::move(bytes);
   const std::lock_guard lock(mutex_);

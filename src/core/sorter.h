@@ -2,6 +2,7 @@
 
 #include <atomic>
 #include <cstdint>
+#include <functional>
 #include <future>
 #include <memory>
 #include <mutex>
@@ -26,6 +27,9 @@ class Scratch {
   // Creates the folder if need be.
   std::string path_of(std::string_view name) const;
   std::string fresh_path();
+
+  // Hears of each piece that is sorted or read back, and may throw to stop the work.
+  std::function<void()> on_piece = [] {};
 
  private:
   friend class Sorter;
@@ -74,6 +78,7 @@ class SortedReader {
   void refill(Head& head, std::size_t needed) const;
   void sift_down(std::size_t place);
 
+  const Scratch* scratch_;
   const File* file_;
   std::size_t buffer_bytes_;
   std::vector<Head> heads_;

@@ -18,6 +18,7 @@ inline constexpr std::string_view default_schema = "public";
 struct TableName {
   std::string schema{default_schema};
   std::string name;
+  bool has_own_schema = false;  // Otherwise its connection may name another.
 };
 
 struct Join {

@@ -33,7 +33,7 @@ std::string regex_for(std::string_view text) {
 bool holds_records(const std::string& name) {
   static const RE2 prose(R"((?i)(readme|licen[cs]e|notice|copying|changelog)\b.*\.txt)");
   const FileName parts = read_file_name(name);
-  return (parts.format || parts.is_parquet) && !is_side_file(name) && !RE2::FullMatch(name, prose);
+  return parts.format && !is_side_file(name) && !RE2::FullMatch(name, prose);
 }
 
 // As the number is in orders-2026, and not in mp3.

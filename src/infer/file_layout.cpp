@@ -168,7 +168,10 @@ FileLayout find_layout(const std::string& path) {
   FileLayout layout;
   FileOptions& options = layout.options;
   const FileName name = read_file_name(path);
-  if (name.is_parquet) format_of(path, options);  // Refuses it.
+  if (name.format == FileFormat::parquet) {
+    options.format = format_of(path, options);
+    return layout;
+  }
 
   std::string text = read_head(path, options.encoding);
   if (text.starts_with("\xff\xfe") || text.starts_with("\xfe\xff")) {

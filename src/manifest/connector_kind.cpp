@@ -7,6 +7,7 @@
 #include "core/archive.h"
 #include "core/hash.h"
 #include "manifest/read_filter.h"
+#include "reknit/error.h"
 
 namespace reknit::manifest {
 namespace {
@@ -27,6 +28,13 @@ std::string first_spelling(const std::string& key, const ConnectorKind& kind) {
 
 const ConnectorKind& kind_of(const Connector& connector) {
   return *kinds.at(connector.spec.index());
+}
+
+const ConnectorKind& kind_named(std::string_view name) {
+  for (const ConnectorKind* kind : kinds) {
+    if (kind->name == name) return *kind;
+  }
+  throw UnknownName("there is no kind of connector '" + std::string(name) + "'");
 }
 
 const ConnectorKind* kind_of(const YamlNode& mapping, Problems& problems) {

@@ -36,6 +36,7 @@ extern const ConnectorKind api_kind;
 extern const ConnectorKind kafka_kind;
 
 const ConnectorKind& kind_of(const Connector& connector);
+const ConnectorKind& kind_named(std::string_view name);
 // Null if its keys are those of a kind that is refused, which is then reported.
 const ConnectorKind* kind_of(const YamlNode& mapping, Problems& problems);
 

@@ -177,8 +177,59 @@ class Server {
 }  // namespace manifest
 
 std::string target_of_db_config(const std::string& path, const std::string& default_graph) {
+  return target_of_db_config_text(manifest::read_manifest_text(path, "db config"), path,
+                                  default_graph);
+}
+
+std::map<std::string, std::string> keys_of_db_config_text(const std::string& text,
+                                                          const std::string& path) {
   manifest::Problems problems(path);
-  manifest::Settings settings(manifest::read_manifest_text(path, "db config"), problems);
+  const manifest::Settings settings(text, problems);
+  problems.throw_if_any();
+  std::map<std::string, std::string> keys;
+  for (const auto& [key, setting] : settings.all_written()) keys[key] = setting.text;
+  return keys;
+}
+
+ConnectionConfig source_of_db_config_text(const std::string& text, const std::string& path) {
+  manifest::Problems problems(path);
+  manifest::Settings settings(text, problems);
+  settings.use_environment("postgres");
+  std::string url =
+      (settings.written("hostname") ? settings.written("uri") : settings.get("uri")).text;
+  if (url.empty()) {
+    if (!settings.get("hostname")) {
+      problems.fail({}, "the db config names no server",
+                    "add 'uri: postgresql://localhost:5432', or set POSTGRES_URI");
+    }
+    const std::string port = settings.get("port").text;
+    url = "postgresql://" + settings.get("hostname").text + (port.empty() ? "" : ":" + port);
+  }
+  problems.throw_if_any();
+
+  // Whoever connects checks the rest of the URL.
+  static const RE2 parts(R"((?s)(\w+://[^/?]*)/?([^?@]*)(\?.*)?)");
+  std::string server;
+  std::string database;
+  std::string query;
+  if (RE2::FullMatch(url, parts, &server, &database, &query)) {
+    if (database.empty() || settings.written("database"))
+      database = percent_encoded(settings.get("database").text);
+    url = server + "/" + database + query;
+  }
+  ConnectionConfig config{url};
+  for (const auto& [key, setting] : {std::pair{"username", "username"},
+                                     {"password", "password"},
+                                     {"schema", "default_schema"}}) {
+    if (const manifest::Setting given = settings.get(key)) config.settings[setting] = given.text;
+  }
+  return config;
+}
+
+std::string target_of_db_config_text(const std::string& text, const std::string& path,
+                                     const std::string& default_graph) {
+  manifest::Problems problems(path);
+  manifest::Settings settings(text, problems);
   const std::string type = manifest::read_db_type(settings, problems);
   settings.use_environment(type);
   std::string url = manifest::Server(type == "neo4j", settings, problems).url(default_graph);

@@ -27,6 +27,7 @@ class Settings {
   void use_environment(std::string prefix) { prefix_ = std::move(prefix); }
   Setting get(const std::string& key) const;
   Setting written(const std::string& key) const;
+  const std::map<std::string, Setting>& all_written() const { return written_; }
   std::string variable_for(std::string_view key) const;
 
   // Reports "ORIGIN problem".

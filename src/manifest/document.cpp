@@ -8,6 +8,7 @@
 #include <fstream>
 
 #include "core/limits.h"
+#include "manifest/connector_kind.h"
 #include "manifest/rgmapping/rgmapping.h"
 #include "manifest/stages.h"
 #include "reknit/error.h"
@@ -134,6 +135,31 @@ std::string read_manifest_text(const std::string& path, std::string_view what) {
 
 ManifestDocument parse_manifest(std::string_view text, const std::string& path) {
   return manifest::parse_in(manifest::folder_of(path), text, path);
+}
+
+ManifestDocument parse_without_schema(std::string_view text, const std::string& path) {
+  using namespace manifest;
+  Problems problems(path);
+  const YamlTree tree(text, problems);
+  Draft draft{path, folder_of(path)};
+  Fields fields(&tree.root(), Place::manifest, "ingestion_model bindings", problems);
+  read_schema(nullptr, draft, problems);
+  read_resources(fields.find("ingestion_model"), draft, problems);
+  read_bindings(fields.find("bindings"), draft, problems);
+  problems.throw_if_any();
+  return {.folder = draft.folder, .connectors = draft.connectors, .source_folder = draft.folder};
+}
+
+ManifestDocument parse_connector(std::string_view text, std::string_view kind,
+                                 const std::string& path) {
+  using namespace manifest;
+  Problems problems(path);
+  const YamlTree tree(text, problems);
+  const std::string folder = folder_of(path);
+  const WrittenConnector written =
+      read_connector(tree.root(), kind_named(kind), {folder, problems});
+  problems.throw_if_any();
+  return {.folder = folder, .connectors = {written.connector}, .source_folder = folder};
 }
 
 ManifestDocument read_manifest(const std::string& path) {

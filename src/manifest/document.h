@@ -49,6 +49,11 @@ ManifestDocument read_manifest(const std::string& path, const std::string& sourc
 // `path` names the text in messages, and its folder is where relative paths start.
 ManifestDocument parse_manifest(std::string_view text, const std::string& path);
 
+// These two give a document that has only connectors.
+ManifestDocument parse_without_schema(std::string_view text, const std::string& path);
+ManifestDocument parse_connector(std::string_view text, std::string_view kind,
+                                 const std::string& path);
+
 // The manifest's text with `sync_hash` on every owned type, and all else as it was written.
 std::string lift_for_sync(const std::string& path);
 

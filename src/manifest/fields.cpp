@@ -191,14 +191,6 @@ std::optional<std::size_t> Fields::choose(std::string_view key,
   return std::nullopt;
 }
 
-bool Fields::refuse_value(std::string_view key, std::string_view words, std::string hint) {
-  const YamlNode* value = find(key);
-  if (value == nullptr || !has_word(words, to_lower_ascii(value->text))) return false;
-  error(value->where, fmt::format("'{}: {}' is not supported yet", key, value->text),
-        std::move(hint));
-  return true;
-}
-
 std::vector<std::string> split(std::string_view text, char separator) {
   std::vector<std::string> parts;
   while (!text.empty()) {

@@ -64,8 +64,6 @@ class Fields {
     const std::optional<std::size_t> index = choose(key, words);
     return index ? std::optional(meanings.begin()[*index].second) : std::nullopt;
   }
-  // Reports the key's value if it is one of these words, which name features still to come.
-  bool refuse_value(std::string_view key, std::string_view words, std::string hint);
 
  private:
   static constexpr std::string_view mapping_hint = "write {a: b}, or put each 'a: b' on a line";

@@ -5,8 +5,10 @@
 #include <algorithm>
 #include <deque>
 
+#include "core/values/convert.h"
 #include "manifest/connector_kind.h"
 #include "manifest/draft.h"
+#include "manifest/read_filter.h"
 
 namespace reknit {
 namespace manifest {
@@ -38,6 +40,25 @@ class Patcher {
     const ConnectorKind* kind = kind_of(definition, problems_);
     problems_.throw_if_any();
     put(index, definition, *kind);
+  }
+
+  void add(const YamlNode& definition) {
+    const ConnectorKind* kind = kind_of(definition, problems_);
+    problems_.throw_if_any();
+    const WrittenConnector written =
+        read_connector(definition, *kind, {document_.source_folder, problems_});
+    if (!index_of_connector(connectors_, written.connector.hash)) {
+      connectors_.push_back(written.connector);
+      put(connectors_.size() - 1, definition, *kind);
+    } else if (written.resource) {
+      bind(written.resource, written.connector.hash);
+    }
+  }
+
+  void bind(const Name& resource, const std::string& reference) {
+    Connector& connector = connectors_[find({reference})];
+    if (!connector.feeds(resource.text)) feed(connector, resource);
+    problems_.throw_if_any();
   }
 
  private:
@@ -105,8 +126,13 @@ class Patcher {
     std::vector<std::string> names;
     names.reserve(document_.resources.size());
     for (const Resource& known : document_.resources) names.push_back(known.name);
-    if (std::find(names.begin(), names.end(), resource.text) == names.end()) {
-      problems_.unknown(resource, "resource", names);
+    const auto found = std::find(names.begin(), names.end(), resource.text);
+    auto* file = std::get_if<FileConnector>(&connector.spec);
+    if (found == names.end()) {
+      if (!names.empty()) problems_.unknown(resource, "resource", names);
+    } else if (const std::string& encoding = document_.resources[found - names.begin()].encoding;
+               file != nullptr && !file->has_own_encoding && !encoding.empty()) {
+      file->options.encoding = encoding;
     }
     connector.resources.push_back(resource.text);
     std::erase_if(document_.unfed,
@@ -145,6 +171,25 @@ ManifestDocument with_connector_replaced(ManifestDocument document, const std::s
   const manifest::YamlTree tree(definition, problems);
   manifest::Patcher(document, problems).replace(name_or_hash, tree.root());
   return document;
+}
+
+ManifestDocument with_connector_added(ManifestDocument document, std::string_view definition) {
+  manifest::Problems problems("connector.yaml");
+  const manifest::YamlTree tree(definition, problems);
+  manifest::Patcher(document, problems).add(tree.root());
+  return document;
+}
+
+ManifestDocument with_resource_bound(ManifestDocument document, const std::string& resource,
+                                     const std::string& name_or_hash) {
+  manifest::Problems problems("bindings");
+  manifest::Patcher(document, problems).bind({resource}, name_or_hash);
+  return document;
+}
+
+std::string json_of_definition(std::string_view definition) {
+  manifest::Problems problems("connector.yaml");
+  return to_text(manifest::read_literal(manifest::YamlTree(definition, problems).root()).node());
 }
 
 }  // namespace reknit

@@ -37,6 +37,7 @@ void Problems::limit(std::size_t count, std::string_view things, Position where)
 
 void Problems::unknown(const Name& name, std::string_view kind,
                        const std::vector<std::string>& known) {
+  unknown_names_.insert(name.where);
   error(name.where, fmt::format("unknown {} '{}'", kind, name.text), suggest(name.text, known));
 }
 
@@ -50,7 +51,10 @@ void Problems::warn(Position where, std::string message, std::string hint) {
 }
 
 void Problems::throw_if_any() const {
-  if (!errors_.empty()) throw Error(ErrorKind::manifest, describe_errors());
+  if (errors_.empty()) return;
+  const auto is_a_name = [&](const Problem& error) { return unknown_names_.contains(error.where); };
+  if (std::all_of(errors_.begin(), errors_.end(), is_a_name)) throw UnknownName(describe_errors());
+  throw Error(ErrorKind::manifest, describe_errors());
 }
 
 std::vector<std::string> Problems::warnings() const {

@@ -60,6 +60,7 @@ class Problems {
   // Sets, because an alias repeats the mistakes of its anchor.
   std::set<Problem> errors_;
   std::set<Problem> warnings_;
+  std::set<Position> unknown_names_;
 };
 
 // The choice that the word is close to, or else a list of the choices.

@@ -70,14 +70,15 @@ class BindingsReader {
     if (!written.is_sound) written.connector.hash.clear();
     connectors_.push_back(std::move(written.connector));
     notes_.push_back({written.where});
-    feed(connectors_.size() - 1, find_resource(written.resource));
+    feed(connectors_.size() - 1, written.resource, find_resource(written.resource));
   }
 
   void read_pairing(const YamlNode* node) {
     Fields fields(node, Place::resource_connector, "resource connector", problems_);
     fields.require("resource connector");
-    const DraftResource* resource = find_resource(fields.name("resource"));
-    if (const auto index = find_connector(fields.name("connector"))) feed(*index, resource);
+    const Name name = fields.name("resource");
+    const DraftResource* resource = find_resource(name);
+    if (const auto index = find_connector(fields.name("connector"))) feed(*index, name, resource);
   }
 
   void read_connection(const YamlNode* node) {
@@ -115,10 +116,12 @@ class BindingsReader {
     return nullptr;
   }
 
-  void feed(std::size_t index, const DraftResource* resource) {
+  // Bindings that stand alone have only the name.
+  void feed(std::size_t index, const Name& name, const DraftResource* resource) {
     Connector& connector = connectors_[index];
-    if (resource == nullptr || connector.feeds(resource->resource.name)) return;
-    connector.resources.push_back(resource->resource.name);
+    if (!name || connector.feeds(name.text)) return;
+    connector.resources.push_back(name.text);
+    if (resource == nullptr) return;
     auto* file = std::get_if<FileConnector>(&connector.spec);
     if (file == nullptr || file->has_own_encoding || !resource->encoding) return;
     const DraftResource*& giver = notes_[index].encoding_giver;

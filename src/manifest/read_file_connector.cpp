@@ -43,7 +43,8 @@ void check_options(Fields& fields, const FileOptions& options) {
   }
   if (!options.format) return;
   const bool is_table = options.format == FileFormat::csv || options.format == FileFormat::tsv;
-  const char* unfit = is_table ? "records_path" : "delimiter quote escape columns skip_rows";
+  std::string unfit = is_table ? "" : "delimiter quote escape columns skip_rows ";
+  if (is_table || options.format == FileFormat::parquet) unfit += "records_path";
   for (const std::string& key : split(unfit, ' ')) {
     if (fields.find(key) == nullptr) continue;
     fields.error(
@@ -56,14 +57,13 @@ void check_options(Fields& fields, const FileOptions& options) {
 FileOptions read_options(Fields& fields) {
   using enum FileFormat;
   FileOptions options;
-  if (!fields.refuse_value("format", "parquet", "export the file as CSV or JSON lines")) {
-    options.format = fields.choice<FileFormat>("format", {{"csv", csv},
-                                                          {"tsv", tsv},
-                                                          {"json", json},
-                                                          {"jsonl", json_lines},
-                                                          {"json_lines", json_lines},
-                                                          {"ndjson", json_lines}});
-  }
+  options.format = fields.choice<FileFormat>("format", {{"csv", csv},
+                                                        {"tsv", tsv},
+                                                        {"json", json},
+                                                        {"jsonl", json_lines},
+                                                        {"json_lines", json_lines},
+                                                        {"ndjson", json_lines},
+                                                        {"parquet", parquet}});
   if (const Name encoding = fields.name("encoding")) options.encoding = encoding.text;
   options.null_values = read_cells(fields, "null_values");
   options.decimal = read_character(fields, "decimal");

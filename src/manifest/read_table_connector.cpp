@@ -48,7 +48,7 @@ class TableReader {
 
   TableConnector read() {
     table_.table = {text_or(fields_.name("schema_name"), default_schema),
-                    fields_.name("table_name").text};
+                    fields_.name("table_name").text, fields_.find("schema_name") != nullptr};
     base_alias_ = text_or(fields_.name("base_alias"), "base");
     table_.select = {{ItemKind::all_columns}};
     if (const YamlNode* view = fields_.find("view")) {
@@ -101,7 +101,8 @@ class TableReader {
       const auto type = fields.choice<const char*>(
           "join_type",
           {{"LEFT", "LEFT"}, {"INNER", "INNER"}, {"RIGHT", "RIGHT"}, {"FULL", "FULL"}});
-      const Join join{{text_or(fields.name("schema_name"), table_.table.schema), name},
+      const Join join{{text_or(fields.name("schema_name"), table_.table.schema), name,
+                       fields.find("schema_name") != nullptr},
                       text_or(fields.name("alias"), name),
                       type.value_or("LEFT"),
                       fields.name("on_self").text,

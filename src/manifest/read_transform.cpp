@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/functions/functions.h"
+#include "core/functions/host_functions.h"
+#include "core/host.h"
 #include "core/text.h"
 #include "manifest/read_filter.h"
 #include "manifest/stages.h"
@@ -47,18 +49,31 @@ class CallReader {
     transform_.function = name.text;
     function_ = find_function(module.text, name.text);
     if (function_ != nullptr) return read_params();
+    if (current_host() != nullptr && module.text != utility_module) return read_hosts(module, name);
     Names known;
     for (const Function& function : functions_of(module.text)) known.emplace_back(function.name);
+    const std::string needs_python =
+        fmt::format("a manifest that names other functions is code: {}", python_package_hint);
     if (!known.empty()) {
       return fields_.error(
           name.where, fmt::format("'{}' has no built-in function '{}'", module.text, name.text),
-          suggest(name.text, known));
+          suggest(name.text, known) + (module.text == python_module ? "; " + needs_python : ""));
     }
     const Names modules = {std::string(utility_module), std::string(python_module)};
     const std::string guess = did_you_mean(module.text, modules);
-    fields_.error(
-        module.where, fmt::format("the module '{}' is not built in", module.text),
-        guess.empty() ? "this program runs no Python code; use " + list_choices(modules) : guess);
+    fields_.error(module.where, fmt::format("the module '{}' is not built in", module.text),
+                  guess.empty() ? "use " + list_choices(modules) + "; " + needs_python : guess);
+  }
+
+  void read_hosts(const Name& module, const Name& name) {
+    const std::string problem = current_host()->check_function(module.text, name.text);
+    if (!problem.empty()) {
+      return fields_.error(module.where, problem,
+                           "check the names, and that the module is installed or on PYTHONPATH");
+    }
+    function_ = host_function(module.text, name.text);
+    if (!fields_.mapping("params").empty())
+      transform_.params = read_literal(*fields_.find("params"));
   }
 
   void read_params() {
@@ -174,6 +189,7 @@ class CallReader {
   }
 
   void check_arguments() {
+    if (function_ != nullptr && function_->is_hosts()) return;
     const std::size_t wanted = function_ != nullptr ? function_->arguments : 1;
     const auto check = [&](std::size_t given) {
       if (given == wanted || !fields_.is_sound()) return;

@@ -15,6 +15,7 @@
 #include "reknit/graph.h"
 #include "run/writer.h"
 #include "source/file/file_source.h"
+#include "source/given_source.h"
 
 namespace reknit {
 namespace {
@@ -31,8 +32,8 @@ const VertexType& type_named(const Schema& schema, const std::string& name) {
   std::vector<std::string> known;
   known.reserve(schema.vertices.size());
   for (const VertexType& type : schema.vertices) known.push_back(type.manifest_name());
-  throw Error(ErrorKind::manifest, fmt::format("the manifest has no vertex type '{}'", name),
-              did_you_mean(name, known));
+  throw UnknownName(fmt::format("the manifest has no vertex type '{}'", name),
+                    did_you_mean(name, known));
 }
 
 // `nodes` has one for each identity field.
@@ -64,12 +65,14 @@ Readings read_key(const VertexType& type, const std::vector<Node>& nodes,
 
 class KeyFile final : public RecordSink {
  public:
-  KeyFile(const VertexType& type, const std::string& path) : type_(type), path_(path) {
+  KeyFile(const VertexType& type, std::string path, const GivenRecords* given = nullptr)
+      : type_(type), path_(std::move(path)) {
     MappedFields fields;
     for (const PropertyId id : type.given_key())
       fields.keys.push_back(type.property(id).manifest_name());
     if (type.keeps_versions()) fields.optional.emplace_back(version_id_name);
-    const auto source = open_files({path}, {}, fields, [](const std::string&) {});
+    const auto source = given != nullptr ? open_given(*given, path_, {}, fields, {})
+                                         : open_files({path_}, {}, fields, {});
     while (const auto block = source->next_block()) block->parse(*this);
   }
 
@@ -92,7 +95,7 @@ class KeyFile final : public RecordSink {
 
  private:
   const VertexType& type_;
-  const std::string& path_;
+  std::string path_;
 };
 
 using Amendment = std::function<void(Writer&, Binding&, Journal&)>;
@@ -178,6 +181,11 @@ Report Graph::delete_vertices(const std::string& type,
 Report Graph::delete_vertices_in(const std::string& type, const std::string& path) {
   const VertexType vertex_type = keyed_type(manifest_.document(), options_, type);
   const KeyFile file(vertex_type, path);
+  return delete_keys(manifest_.document(), options_, type, file.keys);
+}
+
+Report Graph::delete_vertices_in(const std::string& type, const GivenRecords& keys) {
+  const KeyFile file(type_named(manifest_.document().schema, type), "<keys>", &keys);
   return delete_keys(manifest_.document(), options_, type, file.keys);
 }
 

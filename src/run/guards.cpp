@@ -28,7 +28,8 @@ std::optional<Refusal> find_refusal(const Epoch& epoch, const Catalog& before,
     return Refusal{fmt::format("the run rejects {}, which is more than --max-rejects {}",
                                counted(rejected, "record"), *run.max_rejects),
                    "`plan --records FILE` names them; without the limit the rest load, and "
-                   "`rejects` gives the reasons"};
+                   "`rejects` gives the reasons",
+                   true};
   }
   if (run.rebuild &&
       (plan.rebuilds || std::any_of(before.resources.begin(), before.resources.end(), is_renewed)))

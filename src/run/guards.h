@@ -11,6 +11,7 @@ namespace reknit {
 struct Refusal {
   std::string reason;
   std::string hint;
+  bool is_for_rejects = false;
 };
 
 // The first of the run's limits that the epoch is over.

@@ -9,7 +9,9 @@
 #include "core/text.h"
 #include "reknit/error.h"
 #include "run/source_opener.h"
+#include "run/type_filter.h"
 #include "source/file/file_source.h"
+#include "source/given_source.h"
 
 namespace reknit {
 namespace {
@@ -24,6 +26,12 @@ std::vector<std::string> given_files(const RunOptions& run, const std::string& r
     if (name == resource) paths.push_back(path);
   }
   return paths;
+}
+
+// Whether the run gives the resource anything in place of its connectors.
+bool is_given(const RunOptions& run, const std::string& resource) {
+  return !run.input_dir.empty() || !given_files(run, resource).empty() ||
+         has_given_records(run, resource);
 }
 
 void warn_of_windows(const std::vector<Input>& inputs, const ManifestDocument& manifest,
@@ -59,6 +67,11 @@ void warn_of_windows(const std::vector<Input>& inputs, const ManifestDocument& m
 void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
   for (const std::string& name : run.resources) check_resource_name(manifest, name);
   for (const auto& input : run.inputs) check_resource_name(manifest, input.first);
+  for (const auto& given : run.given) check_resource_name(manifest, given.first);
+  for (const std::string& name : run.connectors) {
+    if (!index_of_connector(manifest.connectors, name))
+      throw UnknownName(fmt::format("the manifest has no connector '{}'", name));
+  }
   if (manifest.resources.empty()) {
     throw Error(ErrorKind::manifest, "the manifest has no resources, so there is nothing to read",
                 "add them under ingestion_model.resources");
@@ -77,9 +90,14 @@ void check_flags(const ManifestDocument& manifest, const RunOptions& run) {
 
 }  // namespace
 
+bool has_given_records(const RunOptions& run, const std::string& resource) {
+  return std::any_of(run.given.begin(), run.given.end(),
+                     [&](const auto& given) { return given.first == resource; });
+}
+
 std::vector<std::string> files_in_place_of(const RunOptions& run, const std::string& resource) {
   std::vector<std::string> paths = given_files(run, resource);
-  if (paths.empty() && !run.input_dir.empty())
+  if (paths.empty() && !run.input_dir.empty() && !has_given_records(run, resource))
     paths.push_back(file_named_after(resource, run.input_dir));
   return paths;
 }
@@ -99,8 +117,8 @@ void check_resource_name(const ManifestDocument& manifest, const std::string& na
   known.reserve(manifest.resources.size());
   for (const Resource& resource : manifest.resources) known.push_back(resource.name);
   if (contains(known, name)) return;
-  throw Error(ErrorKind::manifest, fmt::format("the manifest has no resource '{}'", name),
-              did_you_mean(name, known));
+  throw UnknownName(fmt::format("the manifest has no resource '{}'", name),
+                    did_you_mean(name, known));
 }
 
 std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, const RunOptions& run) {
@@ -119,9 +137,10 @@ std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, cons
     };
     if (run.mode == Mode::sync) refuse_for(manifest.against_sync);
     if (run.mode != Mode::upsert) refuse_for(manifest.against_load);
-    if (run.input_dir.empty() && given_files(run, name).empty()) refuse_for(manifest.unfed);
+    if (!is_given(run, name)) refuse_for(manifest.unfed);
   }
   if (!refusals.empty()) throw Error(ErrorKind::manifest, refusals);
+  check_vertex_types(manifest, run, chosen);
   return chosen;
 }
 
@@ -131,9 +150,9 @@ std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOption
   SourceOpener opener(manifest, run, scratch, warn);
   for (const std::size_t index : resources) {
     const std::string& name = manifest.resources[index].name;
-    if (!run.input_dir.empty() || !given_files(run, name).empty()) continue;
+    if (is_given(run, name)) continue;
     for (const Connector& connector : manifest.connectors) {
-      if (connector.feeds(name)) opener.find_connection(connector);
+      if (connector.feeds(name) && opener.is_chosen(connector)) opener.find_connection(connector);
     }
   }
 
@@ -143,11 +162,14 @@ std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOption
     const Pipeline pipeline = compile(resource, manifest.resources, manifest.schema);
     const MappedFields fields = pipeline.mapped_fields(manifest.schema, run.mode == Mode::upsert);
     std::vector<std::string> paths = files_in_place_of(run, resource.name);
-    if (!paths.empty()) {
-      const FileOptions options = file_options_for(manifest, resource);
-      inputs.push_back({index, open_files(std::move(paths), options, fields, warn)});
-      continue;
+    const FileOptions options = file_options_for(manifest, resource);
+    const std::size_t first = inputs.size();
+    if (!paths.empty()) inputs.push_back({index, open_files(paths, options, fields, warn)});
+    for (const auto& [name, records] : run.given) {
+      if (name == resource.name)
+        inputs.push_back({index, open_given(records, "<" + name + ">", options, fields, warn)});
     }
+    if (inputs.size() > first) continue;
     for (const Connector& connector : manifest.connectors) {
       if (!connector.feeds(resource.name)) continue;
       inputs.push_back({index, opener.open(connector, {resource, pipeline, fields}), &connector});

@@ -14,9 +14,10 @@ class Scratch;
 struct Input {
   std::size_t resource = 0;  // Its place in the manifest, from 0.
   std::unique_ptr<Source> source;
-  const Connector* connector = nullptr;  // Null for files that the run names.
+  const Connector* connector = nullptr;  // Null for files and records that the run names.
 };
 
+bool has_given_records(const RunOptions& run, const std::string& resource);
 // The files that the run names for a resource. They are read as the resource's own would be.
 std::vector<std::string> files_in_place_of(const RunOptions& run, const std::string& resource);
 FileOptions file_options_for(const ManifestDocument& manifest, const Resource& resource);

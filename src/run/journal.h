@@ -18,6 +18,9 @@ class Journal {
   void begin(std::string_view stage);
   void progress(std::uint64_t done, std::uint64_t total, Observer::Unit unit);
   void waiting() const;
+  void poll() const {
+    if (observer_ != nullptr) observer_->poll();
+  }
   void warn(const std::string& message);
   void note(const std::string& message);
 

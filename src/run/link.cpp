@@ -34,6 +34,7 @@ void Link::persist(const std::function<void()>& attempt) {
         throw Error(ErrorKind::target, error.what());
       }
       journal_.waiting();
+      journal_.poll();
       std::this_thread::sleep_for(std::clamp(waited / 2, shortest_pause, longest_pause));
     }
   }
@@ -56,6 +57,20 @@ Checkpoint Link::checkpoint() {
   Checkpoint found;
   persist([&] { found = target_.checkpoint(); });
   return found;
+}
+
+void Link::prepare(const Schema& schema) {
+  persist([&] {
+    target_.prepare(schema);
+    target_.finish(schema);
+  });
+}
+
+bool Link::has_any_vertex(const Schema& schema) {
+  for (std::size_t type = 0; type < schema.vertices.size(); ++type) {
+    if (has_vertices(schema, static_cast<VertexTypeId>(type))) return true;
+  }
+  return false;
 }
 
 bool Link::has_vertices(const Schema& schema, VertexTypeId type) {

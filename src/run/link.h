@@ -24,6 +24,8 @@ class Link final : public GraphProbe {
   void persist(const std::function<void()>& attempt);
   // Renews the patience.
   void note_progress();
+  bool has_any_vertex(const Schema& schema);
+  void prepare(const Schema& schema);
 
   // A stream's epochs need not each look at the tables and indexes, until the target fails.
   bool is_prepared_for(const Schema& schema) const;

@@ -22,6 +22,10 @@ ConnectorInfo info_of(const Connector& connector) {
 
 }  // namespace
 
+std::string ConnectorInfo::definition_json() const {
+  return json_of_definition(definition);
+}
+
 Manifest::Manifest(ManifestDocument document)
     : document_(std::make_shared<const ManifestDocument>(std::move(document))) {}
 
@@ -35,6 +39,15 @@ Manifest Manifest::read(const std::string& path, const std::string& source_folde
 
 Manifest Manifest::parse(const std::string& text, const std::string& path) {
   return Manifest(parse_manifest(text, path));
+}
+
+Manifest Manifest::parse_without_schema(const std::string& text, const std::string& path) {
+  return Manifest(reknit::parse_without_schema(text, path));
+}
+
+Manifest Manifest::parse_connector(const std::string& text, const std::string& kind,
+                                   const std::string& path) {
+  return Manifest(reknit::parse_connector(text, kind, path));
 }
 
 std::string Manifest::lift_for_sync(const std::string& path) {
@@ -111,6 +124,14 @@ void Manifest::patch_from(const std::string& path) {
 
 void Manifest::replace_connector(const std::string& name_or_hash, const std::string& definition) {
   *this = Manifest(with_connector_replaced(*document_, name_or_hash, definition));
+}
+
+void Manifest::add_connector(const std::string& definition) {
+  *this = Manifest(with_connector_added(*document_, definition));
+}
+
+void Manifest::bind_resource(const std::string& resource, const std::string& name_or_hash) {
+  *this = Manifest(with_resource_bound(*document_, resource, name_or_hash));
 }
 
 }  // namespace reknit

@@ -12,6 +12,8 @@
 #include "core/parallel.h"
 #include "ledger/intake_writer.h"
 #include "reknit/error.h"
+#include "run/host_batcher.h"
+#include "run/type_filter.h"
 
 namespace reknit {
 namespace {
@@ -95,10 +97,13 @@ class Worker final : public RecordSink {
         caster_.emplace(binding_.pipelines[job->resource], catalog_.schema, relations_,
                         options_.limits);
         kept_fields_.emplace(binding_.pipelines[job->resource], catalog_.schema, job->is_table);
+        batcher_.reset();
+        if (const Pipeline& pipeline = binding_.pipelines[job->resource]; calls_host(pipeline))
+          batcher_.emplace(pipeline, catalog_.schema, relations_, *caster_, *this);
       }
       job_ = std::move(*job);
       caster_->begin_block(job_.staged->number, job_.staged->origin);
-      job_.block->parse(*this);
+      batcher_ ? batcher_->parse(*job_.block) : job_.block->parse(*this);
     }
     if (caster_) dispatcher.take_notices(caster_->notices());
     writer_.flush();
@@ -107,7 +112,11 @@ class Worker final : public RecordSink {
   void accept(const Record& record) override {
     const CastRecord& cast = caster_->cast(record);
     if (options_.is_sync && caster_->unowned_type_written()) refuse_unowned(record.line);
-    writer_.add(*job_.staged, record.line, cast, {kept_fields_->of(record, cast)});
+    const auto add = [&](const CastRecord& chosen) {
+      writer_.add(*job_.staged, record.line, chosen, {kept_fields_->of(record, cast)});
+    };
+    if (options_.vertex_types.empty()) return add(cast);
+    add(with_only_types(cast, options_.vertex_types, catalog_.schema));
   }
 
   void reject(std::uint64_t line, const Rejection& rejection) override {
@@ -138,6 +147,7 @@ class Worker final : public RecordSink {
   IntakeWriter writer_;
   std::optional<Caster> caster_;
   std::optional<KeptFields> kept_fields_;
+  std::optional<HostBatcher> batcher_;
   Job job_;
 };
 

@@ -15,6 +15,7 @@ struct ReadOptions {
   TargetLimits limits;
   bool is_sync = false;
   Relations::NameCheck check_names;
+  std::vector<std::string> vertex_types;  // The only ones to write. Empty for all.
 };
 
 // Reads the inputs to their ends, and casts their records into the intake on all threads.

@@ -8,8 +8,10 @@
 #include "core/hash.h"
 #include "core/text.h"
 #include "reknit/graph.h"
+#include "run/clear.h"
 #include "run/extent.h"
 #include "run/guards.h"
+#include "run/host_batcher.h"
 #include "run/inputs.h"
 #include "run/reader.h"
 #include "run/table_facts.h"
@@ -31,12 +33,13 @@ class Run {
     journal_.begin("open");
     Place place(manifest_, options_);
     resources_ = choose_resources(manifest_, run_);
-    Writer& writer = writer_.emplace(manifest_, options_, std::move(place), journal_, run_.rebuild,
-                                     planned != nullptr);
+    Writer& writer = writer_.emplace(manifest_, options_, std::move(place), journal_,
+                                     run_.rebuild || run_.clear, planned != nullptr);
     writer.learn(facts_for_run(writer.manifest(), run_, resources_, writer.staging().scratch()));
     inputs_ = open_inputs(writer.manifest(), run_, resources_, writer.staging().scratch(),
                           [&](const std::string& message) { journal_.warn(message); });
     writer.catch_up();
+    if (run_.clear && planned == nullptr) clear_graph(writer);
 
     Binding binding = writer.bind();
     if (!run_.full && !run_.rebuild) hand_back_positions(inputs_, binding, run_.mode);
@@ -60,8 +63,10 @@ class Run {
           counted(epoch.tally.scattered_owners, "owner")));
     }
     if (const auto refusal = find_refusal(epoch, binding.catalog, plan, run_, manifest_.name)) {
-      if (planned == nullptr)
-        throw Error(ErrorKind::guard, refusal->reason + "; nothing was written", refusal->hint);
+      const std::string message = refusal->reason + "; nothing was written";
+      if (planned == nullptr && refusal->is_for_rejects)
+        throw TooManyRejects(message, refusal->hint);
+      if (planned == nullptr) throw Error(ErrorKind::guard, message, refusal->hint);
       journal_.warn(refusal->reason + ", so it would be refused");
     }
     if (plan.rebuilds && epoch.tally.total().records[Outcome::invalid] > 0) {
@@ -94,9 +99,11 @@ class Run {
 
   // Empty if some source cannot tell whether it has changed.
   std::string stamp(const Binding& binding, const TargetLimits& limits) const {
+    // Nor can anyone tell whether a host's function has.
+    if (std::any_of(binding.pipelines.begin(), binding.pipelines.end(), calls_host)) return {};
     Packer packer;
     packer(Ledger::format_version, run_.mode, pack_schema(binding.catalog.schema), limits.key_bytes,
-           limits.value_bytes);
+           limits.value_bytes, run_.vertex_types);
     for (const ResourcePlan& resource : binding.plan.resources)
       packer(resource.id, resource.fingerprint);
     for (const Input& input : inputs_) {
@@ -126,8 +133,9 @@ class Run {
       }
       const auto check_names = [&](const Schema& schema) { writer.target().check_names(schema); };
       read_inputs(inputs_, binding,
-                  {writer.threads(), writer.limits(), run_.mode == Mode::sync, check_names}, intake,
-                  journal_);
+                  {writer.threads(), writer.limits(), run_.mode == Mode::sync, check_names,
+                   run_.vertex_types},
+                  intake, journal_);
       for (const Input& input : inputs_) versions.push_back(input.source->version());
 
       if (intake.is_worth_saving()) {

@@ -9,6 +9,7 @@
 #include "source/api/api_source.h"
 #include "source/file/file_source.h"
 #include "source/kafka/kafka_source.h"
+#include "source/sample.h"
 
 namespace reknit {
 namespace {
@@ -92,6 +93,13 @@ SourceOpener::SourceOpener(const ManifestDocument& manifest, const RunOptions& r
                            Scratch& scratch, Warn warn)
     : manifest_(manifest), run_(run), scratch_(scratch), warn_(std::move(warn)) {}
 
+bool SourceOpener::is_chosen(const Connector& connector) const {
+  const std::vector<std::string>& names = run_.connectors;
+  return names.empty() || std::any_of(names.begin(), names.end(), [&](const std::string& name) {
+           return name == connector.name || name == connector.hash;
+         });
+}
+
 const Connection* SourceOpener::find_connection(const Connector& connector) {
   const ConnectionKind* kind =
       std::visit([](const auto& spec) { return needs_of(spec); }, connector.spec);
@@ -123,16 +131,29 @@ const Connection* SourceOpener::find_connection(const Connector& connector) {
 
 std::unique_ptr<Source> SourceOpener::open(const Connector& connector, const Use& use) {
   if (const auto found = connections_.find(&connector);
-      found != connections_.end() && !found->second) {
+      !is_chosen(connector) || (found != connections_.end() && !found->second)) {
     return std::make_unique<SkippedSource>();
   }
-  return std::visit([&](const auto& spec) { return open_kind(spec, connector, use); },
-                    connector.spec);
+  std::vector<std::unique_ptr<Source>> whole;
+  whole.push_back(std::visit([&](const auto& spec) { return open_kind(spec, connector, use); },
+                             connector.spec));
+  if (!run_.max_records || std::holds_alternative<FileConnector>(connector.spec))
+    return std::move(whole.front());
+  return sample_of(std::move(whole), run_.max_records);
 }
 
 std::unique_ptr<Source> SourceOpener::open_kind(const FileConnector& file,
                                                 const Connector& /*connector*/, const Use& use) {
-  return open_files(matching_files(file), file.options, use.fields, warn_);
+  std::vector<std::string> paths = matching_files(file);
+  const std::uint64_t most_files = run_.max_files.value_or(paths.size());
+  if (!run_.max_records && paths.size() <= most_files)
+    return open_files(std::move(paths), file.options, use.fields, warn_);
+  std::vector<std::unique_ptr<Source>> files;
+  for (const std::string& path : paths) {
+    if (files.size() < most_files)
+      files.push_back(open_files({path}, file.options, use.fields, warn_));
+  }
+  return sample_of(std::move(files), run_.max_records);
 }
 
 std::unique_ptr<Source> SourceOpener::open_kind(const TableConnector& table,
@@ -149,7 +170,8 @@ std::unique_ptr<Source> SourceOpener::open_kind(const TableConnector& table,
                           .hides_keys = !use.pipeline.sensitive_fields.empty(),
                           .mapping = use.resource.fingerprint,
                           .range = run_.range,
-                          .warn = warn_});
+                          .warn = warn_,
+                          .most_rows = run_.max_records});
 }
 
 std::unique_ptr<Source> SourceOpener::open_kind(const ApiConnector& /*api*/,

@@ -32,6 +32,7 @@ class SourceOpener {
   SourceOpener(const ManifestDocument& manifest, const RunOptions& run, Scratch& scratch,
                Warn warn);
 
+  bool is_chosen(const Connector& connector) const;
   // Comes before open(), and connects to nothing. Throws a `manifest` error if the connector needs
   // a connection and has none, unless the run would rather skip it. Then, and if it needs none,
   // gives null.

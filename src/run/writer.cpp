@@ -48,6 +48,7 @@ Writer::Writer(const ManifestDocument& manifest, const Options& options, Place p
       staging_(rehearses ? private_folder(options) : place_.staging_dir,
                options.memory_limit_bytes),
       link_(*place_.target, options.retry_seconds, journal) {
+  staging_.scratch().on_piece = [&journal] { journal.poll(); };
   if (options.chunk_rows > 0) limits_.chunk_rows = options.chunk_rows;
   if (!rebuilds) settle(manifest_, ledger_.catalog().table_choices);
   bind();  // Refuses a changed identity before the target is touched.
@@ -103,11 +104,7 @@ void Writer::repair(const DifferenceVisitor& visit) {
 }
 
 bool Writer::holds_data() {
-  const Schema schema = bind().catalog.schema;
-  for (std::size_t type = 0; type < schema.vertices.size(); ++type) {
-    if (link_.has_vertices(schema, static_cast<VertexTypeId>(type))) return true;
-  }
-  return false;
+  return link_.has_any_vertex(bind().catalog.schema);
 }
 
 // Commits an epoch that leads from what the target really holds to what the ledger does.

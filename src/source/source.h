@@ -41,6 +41,9 @@ class Source {
   // Null after the last block. Does as little as it can, since only parsing runs on all cores.
   virtual std::unique_ptr<Block> next_block() = 0;
 
+  // In place of the blocks that are left.
+  virtual void abandon() {}
+
   // These two are known before reading.
   virtual std::uint64_t size_bytes() const = 0;
   // Differs whenever the records may differ. Empty if nothing can vouch for that.

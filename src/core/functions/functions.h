@@ -28,17 +28,19 @@ struct Call {
 struct Function {
   std::string_view name;
   // Gives a value that lasts as long as the arena's, or else null for a failure. It is called on
-  // many threads at once, and does not throw.
+  // many threads at once, and only a host's throws.
   std::function<const Node*(const Call&)> run;
   std::string_view params;  // With spaces between them. A required one ends with `!`.
   std::size_t arguments = 1;
+  std::string_view host_module;  // Set for a host's, which takes any params and arguments.
+
+  bool is_hosts() const { return !host_module.empty(); }
 };
 
 inline constexpr std::string_view python_module = "builtins";
 inline constexpr std::string_view utility_module = "graflo.util.transform";
 
-// All functions of a module; none if the module is unknown. Checking a manifest and compiling it
-// both ask here, so this is where a host language adds its own modules.
+// The built-in functions of a module; none if the module is unknown.
 std::span<const Function> functions_of(std::string_view module);
 const Function* find_function(std::string_view module, std::string_view name);
 

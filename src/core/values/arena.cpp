@@ -32,6 +32,15 @@ const Node* Arena::text(std::string_view value) {
   return nodes_.keep({&node, 1});
 }
 
+const Node* Arena::copy(const Node& value) {
+  std::vector<Node> nodes(&value, value.next());
+  for (Node& node : nodes) {
+    node.name = keep(node.name);
+    node.text = keep(node.text);
+  }
+  return nodes_.keep(nodes);
+}
+
 std::size_t Arena::open(NodeKind kind, std::string_view name) {
   tree_.push_back({.kind = kind, .name = name});
   return tree_.size() - 1;

@@ -22,6 +22,8 @@ class Arena {
   const Node* real(double value);
   const Node* boolean(bool value);
   const Node* text(std::string_view value);
+  // With its own copy of all text.
+  const Node* copy(const Node& value);
 
   // A list or an object is built between `open` and `close`, which nest, and taken by `finish`.
   std::size_t open(NodeKind kind, std::string_view name = {});

@@ -157,14 +157,16 @@ bool is_whole_second(std::string_view iso) {
 }
 
 Conversion as_time(const Node& node, const Property& property, std::string& out) {
-  const std::string_view format = property.rules ? property.rules->date_format : std::string_view();
+  // A format tells how text is spelled, and a column of times has no spelling.
+  const bool has_format = property.rules && node.form != NodeForm::time;
+  const std::string_view format = has_format ? property.rules->date_format : std::string_view();
   if (node.kind != NodeKind::text && format.empty()) {
     return invalid(
         "a number does not tell its unit; if it counts from 1970, give the property a `unit`: "
         "days, s, ms, us or ns");
   }
   // A database's time to the second has been checked, and is spelled as it is stored.
-  if (node.form == NodeForm::time && format.empty() && is_whole_second(node.text)) {
+  if (node.form == NodeForm::time && is_whole_second(node.text)) {
     put_time(out, node.text);
     return converted;
   }

@@ -7,6 +7,7 @@
 #include <filesystem>
 #include <map>
 
+#include "core/host.h"
 #include "core/text.h"
 #include "reknit/error.h"
 #include "source/file/file_source.h"
@@ -63,7 +64,8 @@ FileName read_file_name(const std::string& path) {
   static const std::map<std::string, FileFormat> formats = {
       {".csv", FileFormat::csv},          {".txt", FileFormat::csv},
       {".tsv", FileFormat::tsv},          {".json", FileFormat::json},
-      {".jsonl", FileFormat::json_lines}, {".ndjson", FileFormat::json_lines}};
+      {".jsonl", FileFormat::json_lines}, {".ndjson", FileFormat::json_lines},
+      {".parquet", FileFormat::parquet}};
 
   FileName result;
   fs::path name = fs::path(path).filename();
@@ -74,22 +76,22 @@ FileName read_file_name(const std::string& path) {
   if (const auto found = formats.find(extension_of(name)); found != formats.end()) {
     result.format = found->second;
   }
-  result.is_parquet = extension_of(name) == ".parquet";
   result.stem = name.stem();
   return result;
 }
 
 FileFormat format_of(const std::string& path, const FileOptions& options) {
-  const FileName name = read_file_name(path);
-  if (name.is_parquet) {
-    throw Error(ErrorKind::source, path + ": Parquet files are not supported",
-                "export it as CSV or JSON lines");
+  const std::optional<FileFormat> named = read_file_name(path).format;
+  const std::optional<FileFormat> format =
+      options.format && named != FileFormat::parquet ? options.format : named;
+  if (format == FileFormat::parquet && current_host() == nullptr) {
+    throw Error(ErrorKind::source, path + ": the native program does not read Parquet",
+                fmt::format("{}; or export it as CSV or JSON lines", python_package_hint));
   }
-  if (options.format) return *options.format;
-  if (name.format) return *name.format;
+  if (format) return *format;
   throw Error(ErrorKind::source, path + ": its name does not tell its format",
-              "set the connector's `format`, or use a file that ends in .csv, .tsv, .jsonl or "
-              ".json, with or without .gz or .zst");
+              "set the connector's `format`, or use a file that ends in .csv, .tsv, .jsonl, "
+              ".json or .parquet, with or without .gz or .zst");
 }
 
 std::vector<std::string> matching_files(const FileConnector& connector) {
@@ -119,7 +121,7 @@ std::string file_named_after(const std::string& resource, const std::string& fol
   std::vector<std::string> in_any_case;
   for (const std::string& name : names) {
     const FileName parts = read_file_name(name);
-    if (!parts.format && !parts.is_parquet) continue;
+    if (!parts.format) continue;
     if (parts.stem == resource) exact.push_back(name);
     if (to_lower_ascii(parts.stem) == to_lower_ascii(resource)) in_any_case.push_back(name);
   }

@@ -13,7 +13,6 @@ enum class Compression { none, gzip, zstd };
 struct FileName {
   std::string stem;
   std::optional<FileFormat> format;
-  bool is_parquet = false;
   Compression compression = Compression::none;
 };
 
@@ -21,7 +20,8 @@ FileName read_file_name(const std::string& path);
 // Editors, spreadsheets and macOS leave these beside the real file.
 bool is_side_file(const std::string& name);
 
-// The stated format, or else that of the name. Throws a `source` error if there is neither.
+// The stated format, or else that of the name. Throws a `source` error if there is neither,
+// or if it is Parquet and there is no host to read that.
 FileFormat format_of(const std::string& path, const FileOptions& options);
 
 }  // namespace reknit

@@ -5,6 +5,7 @@
 
 #include "core/bytes.h"
 #include "core/hash.h"
+#include "source/arrow/parquet_reader.h"
 #include "source/file/file_name.h"
 #include "source/file/file_reader.h"
 
@@ -60,9 +61,9 @@ class FileSource final : public Source {
   }
 
   std::unique_ptr<Block> next_block() override {
-    for (; file_ < paths_.size(); ++file_, reader_.reset()) {
-      if (!reader_) reader_.emplace(paths_[file_], options_, fields_, warn_, tally_);
-      if (std::unique_ptr<Block> block = reader_->next_block()) {
+    for (; file_ < paths_.size(); ++file_, reader_.reset(), parquet_.reset()) {
+      if (!reader_ && !parquet_) open(paths_[file_]);
+      if (std::unique_ptr<Block> block = reader_ ? reader_->next_block() : parquet_->next_block()) {
         block->origin = normal(paths_[file_]);
         block->source_bytes = tally_.take_count();
         return block;
@@ -76,6 +77,14 @@ class FileSource final : public Source {
   std::string version() const override { return tally_.hex_digest(); }
 
  private:
+  void open(const std::string& path) {
+    if (format_of(path, options_) == FileFormat::parquet) {
+      parquet_.emplace(path, options_, fields_, warn_, tally_);
+    } else {
+      reader_.emplace(path, options_, fields_, warn_, tally_);
+    }
+  }
+
   // For show only: past a symbolic link, a/../b is not b.
   static std::string normal(const std::string& path) {
     return std::filesystem::path(path).lexically_normal();
@@ -91,6 +100,7 @@ class FileSource final : public Source {
   ReadTally tally_;
   std::size_t file_ = 0;
   std::optional<FileReader> reader_;
+  std::optional<ParquetReader> parquet_;
 };
 
 }  // namespace

@@ -21,6 +21,7 @@ struct TableUse {
   std::uint64_t mapping = 0;    // The resource's fingerprint.
   TimeRange range;
   Warn warn;
+  std::optional<std::uint64_t> most_rows;
 };
 
 // The statement that is run for a connector: only the mapped columns, in order where that matters,

@@ -80,23 +80,36 @@ class TableBlock final : public Block {
   std::uint64_t number_;
 };
 
+TableConnector in_schema(TableConnector table, const std::string& schema) {
+  if (schema.empty()) return table;
+  if (!table.table.has_own_schema) table.table.schema = schema;
+  for (Join& join : table.joins) {
+    if (!join.table.has_own_schema) join.table.schema = table.table.schema;
+  }
+  return table;
+}
+
 class TableSource final : public Source {
  public:
   TableSource(const TableConnector& table, const Connection& connection, TableUse use,
               std::shared_ptr<Snapshot> snapshot)
-      : table_(table),
+      : table_(in_schema(table, connection.setting("default_schema"))),
         use_(std::move(use)),
         window_(window_of(table, use_.range)),
         moves_cursor_(table.time.has_cursor && window_.of_run.empty()),
-        cursor_(table, pack(database_identity(connection), use_.mapping)),
+        cursor_(table_, pack(database_identity(connection), use_.mapping)),
         snapshot_(std::move(snapshot)) {
-    snapshot_->enrol(table, [this](Database& database) { prepare(database); });
+    snapshot_->enrol(table_, [this](Database& database) { prepare(database); });
   }
 
   std::unique_ptr<Block> next_block() override {
     if (is_finished_) return nullptr;
     Database& database = snapshot_->database();
-    if (!std::exchange(has_started_, true)) database.start(plan_->select);
+    if (!std::exchange(has_started_, true)) {
+      Sql select = plan_->select;
+      if (use_.most_rows) select << " LIMIT " + std::to_string(*use_.most_rows);
+      database.start(select);
+    }
     std::unique_ptr<Rows> rows = database.fetch();
     if (!rows) {
       is_finished_ = true;
@@ -108,6 +121,11 @@ class TableSource final : public Source {
     auto block = std::make_unique<TableBlock>(plan_, std::move(rows), rows_before);
     block->log.continues = !window_.is_open();
     return block;
+  }
+
+  // Other tables share the connection, which takes one statement at a time.
+  void abandon() override {
+    while (next_block()) continue;
   }
 
   std::uint64_t size_bytes() const override { return 0; }
@@ -133,7 +151,7 @@ class TableSource final : public Source {
     if (moves_cursor_) position_ = cursor_.position_now(database);
   }
 
-  const TableConnector& table_;
+  const TableConnector table_;
   TableUse use_;
   Window window_;
   bool moves_cursor_;  // Not past rows that the run's own range leaves out.

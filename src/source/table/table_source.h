@@ -16,8 +16,7 @@ class Snapshot;
 // which is taken when the first of them is read and let go after the last.
 class Databases {
  public:
-  // Connects to nothing yet. All sources are opened before any is read, and the connector outlives
-  // its source.
+  // Connects to nothing yet. All sources are opened before any is read.
   std::unique_ptr<Source> open(const TableConnector& table, const Connection& connection,
                                TableUse use);
 

@@ -265,7 +265,9 @@ TEST(ManifestErrors, NameWhatIsNotSupported) {
       {{.connectors = "{regex: a, §time_filter: {column: c}}"},
        "'time_filter' is not supported",
        "'regex'"},
-      {{.connectors = "{format: §parquet}"}, "'format: parquet' is not supported yet", "CSV"},
+      {{.connectors = "{format: parquet, quote: §x}"},
+       "'quote' does not apply to the format 'parquet'",
+       "remove it"},
   });
 }
 

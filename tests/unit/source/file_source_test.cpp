@@ -125,7 +125,7 @@ TEST_F(Files, OtherEncodings) {
 }
 
 TEST_F(Files, WhatCannotBeReadIsNamed) {
-  EXPECT_TRUE(says(read("a.Parquet", "PAR1").error, {"a.Parquet", "not supported"}));
+  EXPECT_TRUE(says(read("a.Parquet", "PAR1").error, {"a.Parquet", "Python package"}));
   EXPECT_TRUE(says(read("a.dat", "id\n").error, {"a.dat", "`format`"}));
   EXPECT_TRUE(says(read_path(folder + "/none.csv").error, {"none.csv", "cannot read"}));
   EXPECT_TRUE(says(read_path(folder).error, {"cannot read"}));

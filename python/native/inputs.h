@@ -1,0 +1,14 @@
+#pragma once
+
+#include "caller.h"
+#include "values.h"
+
+namespace reknit::python {
+
+// An iterator of records, or a `Table` of reknit._tables.
+GivenRecords records_of(const py::object& given, const std::shared_ptr<Caller>& caller);
+
+// Lends the engine pyarrow and Python's functions.
+Host& python_host();
+
+}  // namespace reknit::python

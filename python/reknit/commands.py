@@ -1,0 +1,191 @@
+"""The commands of the command line, as functions."""
+
+import json
+import os
+from collections.abc import Callable, Mapping, Sequence
+from datetime import date
+from threading import Event
+from typing import TYPE_CHECKING, Any, Literal, TypeAlias, TypedDict, Unpack
+
+from reknit import _core
+from reknit._compiled import Compiled
+from reknit._document import Document
+from reknit._tables import Records, records_of
+from reknit.errors import ManifestError
+from reknit.report import FollowStatus, Reject, Report
+
+if TYPE_CHECKING:
+    from reknit.manifest import GraphManifest
+
+Path: TypeAlias = str | os.PathLike[str]
+Manifest: TypeAlias = "Path | Mapping[str, Any] | GraphManifest"
+
+
+class GraphOptions(TypedDict, total=False):
+    """Each is the command line's flag of that name."""
+
+    target: str | None
+    state_dir: Path | None
+    staging_dir: Path | None
+    take_over: bool
+    memory_limit_bytes: int
+    threads: int
+    retry_seconds: float
+    resources: Sequence[str] | None
+
+
+class RunOptions(GraphOptions, total=False):
+    inputs: Mapping[str, Path | Records] | Path | None
+    connections: Mapping[str, str] | str | None
+    patches: Sequence[Mapping[str, Any]] | None
+    after: str | date | None
+    before: str | date | None
+    time_column: str | None
+    full: bool
+    max_delete_share: float
+    max_rejects: int | None
+
+
+class FollowOptions(GraphOptions, total=False):
+    until_idle_seconds: float | None
+    metrics: str | None
+    slot: str | None
+    connections: Mapping[str, str] | str | None
+    max_delete_share: float
+
+
+def _compile(manifest: Manifest) -> Compiled:
+    if isinstance(manifest, str | os.PathLike):
+        return Compiled(_core.Manifest.read(os.fsencode(manifest)))
+    if not isinstance(manifest, Mapping):
+        if not hasattr(manifest, "compile"):
+            raise TypeError("the manifest must be a path, a dict or a GraphManifest")
+        return manifest.compile()
+    document = Document("manifest", manifest)
+    with document.placing():
+        return Compiled(_core.Manifest.parse(document.text, document.name), document)
+
+
+def _for_engine(options: Mapping[str, Any], known: Mapping[str, object]) -> dict[str, Any]:
+    for name in options:
+        if name not in known:
+            raise TypeError(f"there is no option '{name}'; there are {', '.join(known)}")
+    if not 0 <= (options.get("max_delete_share") or 0) <= 1:
+        raise ManifestError("'max_delete_share' must be from 0 to 1")
+    if options.get("resources") == []:
+        raise ManifestError("'resources' names none; leave it out to read them all")
+    converted = dict(options)
+    for name, value in options.items():
+        if isinstance(value, os.PathLike):
+            converted[name] = os.fsencode(value)
+        elif isinstance(value, date):
+            converted[name] = value.isoformat()
+    return converted | {"connections": _connections(options.get("connections") or {})}
+
+
+def _inputs(inputs: Mapping[str, Path | Records] | Path) -> dict[str, object]:
+    if isinstance(inputs, str | os.PathLike):
+        return {"input_dir": os.fsencode(inputs)}
+    if not isinstance(inputs, Mapping):
+        raise TypeError("'inputs' must name each resource, as in inputs={'orders': frame}")
+    files, records = [], {}
+    for resource, given in inputs.items():
+        if isinstance(given, str | os.PathLike):
+            files.append((resource, os.fsencode(given)))
+        else:
+            records[resource] = records_of(given, f"<{resource}>")
+    return {"files": files, "records": records}
+
+
+def _connections(urls: Mapping[str, str] | str) -> _core.Connections:
+    connections = _core.Connections()
+    for proxy, url in ({"": urls} if isinstance(urls, str) else urls).items():
+        connections.add(proxy, url, {})
+    return connections
+
+
+def _run(manifest: Manifest, options: RunOptions, *, plans: bool = False, **how: object) -> Report:
+    converted = _for_engine(options, RunOptions.__annotations__) | how
+    compiled = _compile(manifest)
+    compiled.log_warnings()
+    if patches := options.get("patches"):
+        document = Document("patches", patches)
+        with document.placing():
+            compiled.native.patch(document.text, document.name)
+    if (inputs := options.get("inputs")) is not None:
+        converted |= _inputs(inputs)
+    with compiled.running() as native:
+        return Report(*_core.run(native, converted, plans))
+
+
+def load(manifest: Manifest, *, rebuild: bool = False, **options: Unpack[RunOptions]) -> Report:
+    """Makes the graph equal the sources, and writes only the difference.
+
+    The manifest is a path, a dict or a GraphManifest. `inputs` gives resources a file, a data
+    frame or an iterable of dicts in place of their connectors.
+    """
+    return _run(manifest, options, mode="load", rebuild=rebuild)
+
+
+def sync(
+    manifest: Manifest, *, prune: bool = False, recheck: bool = False, **options: Unpack[RunOptions]
+) -> Report:
+    """Replaces the owners that it reads. With `prune` it removes all others."""
+    return _run(manifest, options, mode="sync", prune=prune, recheck=recheck)
+
+
+def upsert(manifest: Manifest, **options: Unpack[RunOptions]) -> Report:
+    """Adds and overwrites, and removes nothing."""
+    return _run(manifest, options, mode="upsert")
+
+
+def plan(
+    manifest: Manifest,
+    *,
+    mode: Literal["load", "sync", "upsert"] = "load",
+    rebuild: bool = False,
+    prune: bool = False,
+    recheck: bool = False,
+    **options: Unpack[RunOptions],
+) -> Report:
+    """Gives the report that the run would, with examples, and changes nothing."""
+    if mode not in ("load", "sync", "upsert"):
+        raise ManifestError("'mode' must be 'load', 'sync' or 'upsert'")
+    return _run(
+        manifest, options, plans=True, mode=mode, rebuild=rebuild, prune=prune, recheck=recheck
+    )
+
+
+def follow(
+    manifest: Manifest,
+    events: Path,
+    *,
+    stop: Event | None = None,
+    on_status: Callable[[FollowStatus], object] | None = None,
+    **options: Unpack[FollowOptions],
+) -> Report:
+    """Applies the change events of a file, a kafka:// URL or a postgresql:// URL as they come.
+
+    It returns when they end, have been idle for `until_idle_seconds`, or `stop` is set.
+    `on_status` is called about once a second, on the calling thread.
+    """
+    converted = _for_engine(options, FollowOptions.__annotations__)
+    converted["events"] = os.fsencode(events)
+    compiled = _compile(manifest)
+    compiled.log_warnings()
+
+    def tell(*fields: Any) -> None:
+        if on_status is not None:
+            on_status(FollowStatus(*fields))
+
+    with compiled.running() as native:
+        return Report(*_core.follow(native, converted, (stop or Event()).is_set, tell))
+
+
+def rejects(
+    manifest: Manifest, *, show_values: bool = False, **options: Unpack[GraphOptions]
+) -> list[Reject]:
+    """Lists the records that are not, or not wholly, in the graph."""
+    converted = _for_engine(options, GraphOptions.__annotations__)
+    lines = _core.rejects(_compile(manifest).native, converted, show_values)
+    return [json.loads(line) for line in lines]
