@@ -12,8 +12,9 @@ set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fno-semantic-interposition)
 add_compile_definitions(ASIO_NO_DEPRECATED)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
-# Elsewhere, another compiler's new warning should not stop the build.
-if("$ENV{CI}")
+# Elsewhere, another compiler's new warning should not stop the build, nor a pip install in a
+# user's own CI.
+if(REKNIT_WERROR OR ("$ENV{CI}" AND NOT SKBUILD))
   add_compile_options(-Werror)
 endif()
 # GCC 12 sees an overlap in every `"text" + std::string` (GCC bug 105329), and doubts the strings

@@ -4,7 +4,7 @@ BUILD := build/release
 VENV := build/venv
 DIST := dist
 
-.PHONY: all demo demo-live test test-quick test-mysql bench lint format deb clean
+.PHONY: all demo demo-live test test-quick test-mysql bench lint format deb wheel clean
 
 all:
 	@scripts/install-packages build
@@ -16,16 +16,16 @@ demo: all
 ifeq ($(filter neo4j falkordb,$(value TARGET)),)
 	@REKNIT_TARGET="$$TARGET" examples/shop/demo.sh
 else
-	@scripts/install-packages python && scripts/install-packages servers
+	@scripts/install-packages python servers
 	@python3 -m tests.servers $(TARGET) examples/shop/demo.sh
 endif
 
 demo-live: all
-	@scripts/install-packages python && scripts/install-packages postgresql
+	@scripts/install-packages python postgresql
 	@python3 -m examples.live.demo
 
 test: unit-tests module
-	@scripts/install-packages servers && scripts/install-packages packaging
+	@scripts/install-packages servers packaging
 	cmake --build $(BUILD) -j $$(nproc) --target servers_test
 	$(VENV)/bin/pytest -q -n auto
 
@@ -64,6 +64,10 @@ format: $(VENV)/ready
 deb: all
 	@scripts/install-packages packaging
 	cpack --config $(BUILD)/CPackConfig.cmake -D CPACK_OUTPUT_FILE_PREFIX="$(abspath $(DIST))" -B build/deb
+
+wheel: $(VENV)/ready
+	@scripts/install-packages build
+	scripts/build-wheel "$(abspath $(DIST))"
 
 clean:
 	rm -rf build dist

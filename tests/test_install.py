@@ -7,9 +7,9 @@ import pytest
 
 from harness.program import PROGRAM, ROOT, Project
 from harness.targets import Sqlite
-from manual.blocks import BLOCKS
+from manual.blocks import marked
 from manual.scenes import checkout, shop
-from manual.stage import Stage
+from manual.stage import Stage, check_demo
 
 pytestmark = pytest.mark.slow
 
@@ -26,20 +26,11 @@ INSTALLED = [
 ]
 
 
-def marked(mark):
-    return [block for block in BLOCKS if block.mark == mark]
-
-
 @pytest.fixture
 def stage(tmp_path):
     made = Stage(tmp_path)
     checkout(made, None)
     return made
-
-
-def check_demo(stage, program, script=ROOT / "examples/shop/demo.sh"):
-    output = stage.call("env", f"REKNIT_PROGRAM={program}", script)
-    assert "\n+102|Hillside School|Porto|Table loom|1\n" in output
 
 
 def check_prefix(stage, prefix):

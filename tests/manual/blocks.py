@@ -84,3 +84,7 @@ BLOCKS = [
     for page in sorted(PAGES)
     for block in blocks_of(str(page.relative_to(ROOT)), page.read_text())
 ]
+
+
+def marked(mark):
+    return [block for block in BLOCKS if block.mark == mark]

@@ -109,3 +109,8 @@ class Stage:
             rows = graph.query(text)
             assert rows
         return "\n".join("|".join(map(str, row)) for row in rows)
+
+
+def check_demo(stage, program, script=ROOT / "examples/shop/demo.sh"):
+    output = stage.call("env", f"REKNIT_PROGRAM={program}", script)
+    assert "\n+102|Hillside School|Porto|Table loom|1\n" in output, output
