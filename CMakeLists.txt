@@ -54,6 +54,13 @@ reknit_folder(export reknit_core PkgConfig::re2)
 reknit_folder(infer reknit_source PkgConfig::re2)
 reknit_folder(run reknit_manifest reknit_source reknit_cast reknit_ledger reknit_target reknit_export
               reknit_infer PkgConfig::cpp-httplib)
+file(GLOB_RECURSE all_sources CONFIGURE_DEPENDS src/*)
+set(digest_source ${PROJECT_BINARY_DIR}/source_code_digest.cpp)
+add_custom_command(OUTPUT ${digest_source} DEPENDS ${all_sources}
+  COMMAND ${CMAKE_COMMAND} -DOUTPUT=${digest_source} -P cmake/source_code_digest.cmake
+  WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+target_sources(reknit_run PRIVATE ${digest_source})
+set_property(SOURCE ${digest_source} PROPERTY SKIP_UNITY_BUILD_INCLUSION ON)
 reknit_folder(cli reknit_run CLI11::CLI11)
 target_compile_definitions(reknit_cli PRIVATE REKNIT_VERSION="${PROJECT_VERSION}")
 file(READ schema/manifest.schema.json manifest_schema)

@@ -76,6 +76,13 @@ struct PlannedChange {
   std::vector<std::string> examples;  // Keys, and the names of the properties that change.
 };
 
+// What a run cost, in units that do not depend on the machine.
+struct Work {
+  std::uint64_t records_recognised = 0;  // By their text, and so not parsed.
+  std::uint64_t ledger_rows_read = 0;
+  std::uint64_t ledger_bytes_written = 0;  // Before compression.
+};
+
 struct Report : Counts {
   std::string run_id;
   std::uint64_t epoch = 0;  // The ledger's after the run. A run that changes nothing keeps it.
@@ -85,6 +92,7 @@ struct Report : Counts {
   std::map<std::string, ResourceReport> resources;
   RecordCounts unrouted;                                // Change events that reached no resource.
   std::vector<std::pair<std::string, double>> seconds;  // For each stage.
+  Work work;
   std::vector<std::string> warnings;
   std::vector<std::string> notes;
   std::optional<std::vector<PlannedChange>> plan;  // Set if nothing was written.

@@ -117,7 +117,7 @@ const CastRecord& Caster::cast(const Record& record) {
   joined_.clear();
   own_vertex_.reset();
   empty_key_.reset();
-  has_given_up_ = false;
+  has_given_up_ = has_skipped_scalar_ = false;
   unowned_type_written_.reset();
   result_.owner_key.clear();
   result_.order.clear();
@@ -174,6 +174,7 @@ void Caster::descend(const LevelProgram& level, const Node& value, std::string_v
       run_level(level, *item, add_location(parent, key, index));
     } else if (item->kind != NodeKind::null && !level.any_key) {
       ++notices_.skipped_scalars[level.key.name()];
+      has_skipped_scalar_ = true;
     }
   }
   for (std::uint32_t place = list_begin; place < locations.size(); place = locations[place].end) {

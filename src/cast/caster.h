@@ -60,6 +60,8 @@ class Caster {
   // A type that no resource owns and to which the last record gave a property, if any.
   std::optional<VertexTypeId> unowned_type_written() const { return unowned_type_written_; }
   const CastNotices& notices() const { return notices_; }
+  // Whether the notices count the last record.
+  bool has_counted_last() const { return !incidents_.empty() || has_skipped_scalar_; }
 
  private:
   using Result = Conversion::Result;
@@ -205,6 +207,7 @@ class Caster {
   std::optional<std::uint32_t> own_vertex_;
   std::optional<Rejection> empty_key_;
   bool has_given_up_ = false;
+  bool has_skipped_scalar_ = false;
   bool is_all_spoiled_ = false;
   bool may_lack_owner_ = false;  // Its own vertex is optional, or a filter dropped it.
   Arena arena_;

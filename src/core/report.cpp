@@ -104,6 +104,11 @@ std::string Report::to_json() const {
     put_json_real(stages.field(stage), std::round(time * 1000) / 1000);
   }
   stages.close();
+  JsonObject(report.field("work"))
+      .number("records_recognised", work.records_recognised)
+      .number("ledger_rows_read", work.ledger_rows_read)
+      .number("ledger_bytes_written", work.ledger_bytes_written)
+      .close();
 
   put_texts(report.field("warnings"), warnings);
   put_texts(report.field("notes"), notes);

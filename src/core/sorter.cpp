@@ -1,82 +1,19 @@
 #include "core/sorter.h"
 
-#include <endian.h>
-
 #include <algorithm>
-#include <array>
 #include <cstdio>
-#include <cstring>
 #include <utility>
 
 #include "core/file.h"
+#include "core/sorter_entry.h"
 
 namespace reknit {
 namespace {
 
-// An entry is the sizes of its key and value, and then both.
-constexpr std::size_t max_header_bytes = 20;
+using sorting::most_header_bytes;
+
 constexpr std::size_t least_buffer_bytes = 4 << 10;
 constexpr std::size_t most_buffer_bytes = 256 << 10;
-
-struct Entry {
-  std::string_view key;
-  std::string_view value;
-};
-
-void put_entry(std::string& out, std::string_view key, std::string_view value) {
-  put_varint(out, key.size());
-  put_varint(out, value.size());
-  out.append(key).append(value);
-}
-
-Entry take_entry(ByteReader& in) {
-  const std::size_t key_size = in.varint();
-  const std::size_t value_size = in.varint();
-  return {in.take(key_size), in.take(value_size)};
-}
-
-// Most comparisons end within the key's first bytes, which lie here and not behind a pointer.
-struct Slot {
-  std::array<std::uint64_t, 2> head{};
-  std::uint32_t offset = 0;
-  std::uint32_t size = 0;
-};
-
-bool is_sorted(std::string_view entries) {
-  std::string_view previous;
-  for (ByteReader in(entries); !in.done();) {
-    const std::string_view key = take_entry(in).key;
-    if (key < previous) return false;
-    previous = key;
-  }
-  return true;
-}
-
-std::string sort_entries(std::string entries) {
-  if (is_sorted(entries)) return entries;
-  std::vector<Slot> slots;
-  for (ByteReader in(entries); !in.done();) {
-    Slot& slot = slots.emplace_back();
-    slot.offset = static_cast<std::uint32_t>(entries.size() - in.rest().size());
-    const std::string_view key = take_entry(in).key;
-    slot.size = static_cast<std::uint32_t>(entries.size() - in.rest().size() - slot.offset);
-    std::memcpy(slot.head.data(), key.data(), std::min(key.size(), sizeof slot.head));
-    for (std::uint64_t& word : slot.head) word = be64toh(word);
-  }
-  const auto key_at = [&](const Slot& slot) {
-    ByteReader in({entries.data() + slot.offset, slot.size});
-    return take_entry(in).key;
-  };
-  std::stable_sort(slots.begin(), slots.end(), [&](const Slot& left, const Slot& right) {
-    if (left.head[0] != right.head[0]) return left.head[0] < right.head[0];
-    if (left.head[1] != right.head[1]) return left.head[1] < right.head[1];
-    return key_at(left) < key_at(right);
-  });
-  std::string sorted;
-  sorted.reserve(entries.size());
-  for (const Slot& slot : slots) sorted.append(entries, slot.offset, slot.size);
-  return sorted;
-}
 
 }  // namespace
 
@@ -110,45 +47,74 @@ SortedReader::SortedReader(std::span<const SortedRun> runs, const File* file,
       file_(file),
       buffer_bytes_(std::clamp(scratch.merge_bytes_ / (runs.size() + 1), least_buffer_bytes,
                                most_buffer_bytes)),
-      heads_(runs.size()) {
+      heads_(std::max<std::size_t>(runs.size(), 1)),
+      losers_(heads_.size()) {
   for (std::size_t index = 0; index < runs.size(); ++index) {
     const SortedRun& run = runs[index];
     Head& head = heads_[index];
     head.rest = run.bytes;
     head.offset = run.offset;
     head.unread = run.size - run.bytes.size();
-    if (advance(head)) heap_.push_back(&head);
+    advance(head);
   }
-  for (std::size_t place = heap_.size(); place-- > 0;) sift_down(place);
+  // The first to reach a match waits there for its rival.
+  for (Head& head : heads_) {
+    Head* winner = &head;
+    std::size_t match = first_match_of(head);
+    for (; match > 0 && losers_[match] != nullptr; match /= 2) {
+      if (precedes(*losers_[match], *winner)) std::swap(losers_[match], winner);
+    }
+    (match > 0 ? losers_[match] : least_) = winner;
+  }
+}
+
+std::size_t SortedReader::first_match_of(const Head& head) const {
+  return (heads_.size() + static_cast<std::size_t>(&head - heads_.data())) / 2;
+}
+
+inline bool SortedReader::precedes(const Head& left, const Head& right) {
+  if (left.lead != right.lead) return left.lead < right.lead;
+  if (left.has_ended || right.has_ended) return !left.has_ended;
+  // Heads lie in the order of their runs, so the earlier run wins a tie.
+  const int order = left.key.compare(right.key);
+  return order != 0 ? order < 0 : &left < &right;
 }
 
 void SortedReader::next() {
-  if (!advance(*heap_.front())) {
-    heap_.front() = heap_.back();
-    heap_.pop_back();
+  Head* winner = least_;
+  advance(*winner);
+  for (std::size_t match = first_match_of(*winner); match > 0; match /= 2) {
+    Head* const rival = losers_[match];
+    const bool loses = precedes(*rival, *winner);
+    losers_[match] = loses ? winner : rival;
+    winner = loses ? rival : winner;
   }
-  sift_down(0);
+  least_ = winner;
 }
 
-bool SortedReader::advance(Head& head) const {
-  if (head.unread > 0) {
-    refill(head, max_header_bytes);
-    ByteReader header(head.rest);
-    const std::size_t key_size = header.varint();
-    refill(head, max_header_bytes + key_size + header.varint());
-  }
-  if (head.rest.empty()) return false;
+inline void SortedReader::advance(Head& head) const {
+  if (head.unread > 0 && head.rest.size() < most_header_bytes) refill(head, most_header_bytes);
+  head.has_ended = head.rest.empty();
+  head.lead = ~Lead{0};
+  if (head.has_ended) return;
   ByteReader in(head.rest);
-  const Entry entry = take_entry(in);
-  head.key = entry.key;
-  head.value = entry.value;
+  const std::size_t key_size = in.varint();
+  const std::size_t value_size = in.varint();
+  if (key_size + value_size > in.rest().size()) {
+    const std::size_t header_size = head.rest.size() - in.rest().size();
+    refill(head, header_size + key_size + value_size);
+    in = ByteReader(head.rest.substr(header_size));
+  }
+  head.key = in.take(key_size);
+  head.value = in.take(value_size);
   head.rest = in.rest();
-  return true;
+  head.lead = Lead{sorting::word_at(head.key, 0)} << 64 | sorting::word_at(head.key, 8);
+  __builtin_prefetch(head.rest.data() + 64);
 }
 
 void SortedReader::refill(Head& head, std::size_t needed) const {
   scratch_->on_piece();
-  if (head.rest.size() >= needed) return;
+  if (head.unread == 0) throw_damaged();
   const std::size_t kept = head.rest.size();
   const std::size_t more = std::min<std::uint64_t>(head.unread, std::max(needed, buffer_bytes_));
   head.buffer.erase(0, head.buffer.size() - kept);
@@ -159,42 +125,33 @@ void SortedReader::refill(Head& head, std::size_t needed) const {
   head.rest = head.buffer;
 }
 
-void SortedReader::sift_down(std::size_t place) {
-  // Heads lie in the order of their runs, so the earlier run wins a tie.
-  const auto precedes = [](const Head* left, const Head* right) {
-    const int order = left->key.compare(right->key);
-    return order != 0 ? order < 0 : left < right;
-  };
-  for (std::size_t child = 2 * place + 1; child < heap_.size(); child = 2 * place + 1) {
-    if (child + 1 < heap_.size() && precedes(heap_[child + 1], heap_[child])) ++child;
-    if (!precedes(heap_[child], heap_[place])) return;
-    std::swap(heap_[child], heap_[place]);
-    place = child;
-  }
-}
-
 void Sorter::Writer::add(std::string_view key, std::string_view value) {
-  const std::size_t run_bytes = sorter_.scratch_.run_bytes_;
-  const std::size_t size = max_header_bytes + key.size() + value.size();
-  if (entries_.size() + size > run_bytes && !entries_.empty()) {
-    hand_over();
-    entries_.reserve(run_bytes);
-  }
+  const std::size_t size = most_header_bytes + key.size() + value.size();
   if (size > least_buffer_bytes && size > sorter_.large_entry_bytes_)
     sorter_.large_entry_bytes_ = size;
-  put_entry(entries_, key, value);
+  if (used_ + size > buffer_.size()) make_room(size);
+  used_ = sorting::write_entry(buffer_.data() + used_, key, value) - buffer_.data();
 }
 
-void Sorter::Writer::hand_over() {
-  if (sorting_.valid()) sorting_.get();
-  sorting_ = std::async(std::launch::async,
-                        [&sorter = sorter_, entries = std::exchange(entries_, {})]() mutable {
-                          sorter.add_run(sort_entries(std::move(entries)));
-                        });
+void Sorter::Writer::make_room(std::size_t size) {
+  const std::size_t run_bytes = sorter_.scratch_.run_bytes_;
+  if (used_ > 0 && used_ + size > run_bytes) {
+    std::string emptied = sorting_.valid() ? sorting_.get() : std::string();
+    sorting_ = std::async(
+        sorter_.scratch_.launch,
+        [&sorter = sorter_, buffer = std::move(buffer_), used = std::exchange(used_, 0)]() mutable {
+          sorter.add_run(sorting::sorted({buffer.data(), used}));
+          return std::move(buffer);
+        });
+    buffer_ = std::move(emptied);
+    buffer_.resize(run_bytes);
+  }
+  buffer_.resize(std::max(used_ + size, std::min(2 * buffer_.size(), run_bytes)));
 }
 
 void Sorter::Writer::flush() {
-  std::string last = sort_entries(std::exchange(entries_, {}));
+  std::string last = sorting::sorted({buffer_.data(), std::exchange(used_, 0)});
+  std::string().swap(buffer_);
   if (sorting_.valid()) sorting_.get();
   if (!last.empty()) sorter_.add_run(std::move(last));
 }
@@ -250,7 +207,9 @@ SortedRun Sorter::merged(std::span<const SortedRun> runs) {
   const std::uint64_t offset = file_size_;
   SortedRun part;
   for (SortedReader reader(runs, file_.get(), scratch_); reader.valid();) {
-    put_entry(part.bytes, reader.key(), reader.value());
+    put_varint(part.bytes, reader.key().size());
+    put_varint(part.bytes, reader.value().size());
+    part.bytes.append(reader.key()).append(reader.value());
     reader.next();
     part.size = part.bytes.size();
     if (part.size >= most_buffer_bytes || !reader.valid()) spill(part);

@@ -30,6 +30,8 @@ class Scratch {
 
   // Hears of each piece that is sorted or read back, and may throw to stop the work.
   std::function<void()> on_piece = [] {};
+  // Whether a writer has another thread sort what it has gathered.
+  std::launch launch = std::launch::async;
 
  private:
   friend class Sorter;
@@ -54,9 +56,9 @@ struct SortedRun {
 // Walks a sorter's entries in order. What it returns lasts until next().
 class SortedReader {
  public:
-  bool valid() const { return !heap_.empty(); }
-  std::string_view key() const { return heap_.front()->key; }
-  std::string_view value() const { return heap_.front()->value; }
+  bool valid() const { return !least_->has_ended; }
+  std::string_view key() const { return least_->key; }
+  std::string_view value() const { return least_->value; }
   void next();
 
   bool has_prefix(std::string_view prefix) const { return valid() && key().starts_with(prefix); }
@@ -64,7 +66,12 @@ class SortedReader {
  private:
   friend class Sorter;
 
+  // A key's first bytes, which settle most comparisons.
+  __extension__ using Lead = unsigned __int128;
+
   struct Head {
+    Lead lead = ~Lead{0};
+    bool has_ended = true;
     std::string_view key;
     std::string_view value;
     std::string_view rest;
@@ -74,15 +81,18 @@ class SortedReader {
   };
 
   SortedReader(std::span<const SortedRun> runs, const File* file, const Scratch& scratch);
-  bool advance(Head& head) const;
+  static bool precedes(const Head& left, const Head& right);
+  std::size_t first_match_of(const Head& head) const;
+  void advance(Head& head) const;
   void refill(Head& head, std::size_t needed) const;
-  void sift_down(std::size_t place);
 
   const Scratch* scratch_;
   const File* file_;
   std::size_t buffer_bytes_;
   std::vector<Head> heads_;
-  std::vector<Head*> heap_;
+  // A tournament of the heads. The winner of match n goes on to match n / 2, and the loser stays.
+  std::vector<Head*> losers_;
+  Head* least_ = nullptr;
 };
 
 // Sorts any number of entries bytewise by key, in bounded memory. Entries with equal keys from one
@@ -99,11 +109,12 @@ class Sorter {
     void flush();
 
    private:
-    void hand_over();
+    void make_room(std::size_t size);
 
     Sorter& sorter_;
-    std::string entries_;
-    std::future<void> sorting_;
+    std::string buffer_;
+    std::size_t used_ = 0;
+    std::future<std::string> sorting_;  // It gives the buffer before this one back.
   };
 
   // A sorter with a name can be saved.

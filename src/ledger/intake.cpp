@@ -28,6 +28,7 @@ StagedRecord StagedRecord::at(const SortedReader& reader) {
           in.varint(),
           in.sized(),
           in.sized(),
+          in.sized(),
           in.rest()};
 }
 
@@ -90,6 +91,12 @@ void Intake::add_conflict(const StagedRecord& record, Rejection rejection) {
   const StoredRejection stored{make_owner_id(resource_of(record.id)), Outcome::conflict,
                                origin_of(record.id), record.line, std::move(rejection)};
   rejections_.add(stored.sort_key(record.id), pack(stored));
+}
+
+std::uint64_t Intake::known_records() const {
+  std::uint64_t count = 0;
+  for (const Block& block : blocks_) count += block.known_records;
+  return count;
 }
 
 std::string Intake::save() {

@@ -26,6 +26,7 @@ struct StagedRecord {
     content,  // With no claims, that of a change event which removes the owner.
     fault,    // The record is invalid, and holds the owner back.
     witness,  // The record is invalid elsewhere. It only shows that the owner is not gone.
+    known,    // Its text is the owner's stored one, so its content is too. It was not cast.
   };
 
   std::string_view owner;
@@ -34,6 +35,7 @@ struct StagedRecord {
   std::uint64_t line = 0;
   std::string_view order;  // For the owner of an edge's id: a digest of the whole record.
   std::string_view kept_fields;
+  std::string_view text;  // As in Owner.
   std::string_view claims;
 
   static StagedRecord at(const SortedReader& reader);
@@ -66,6 +68,7 @@ class Intake {
     std::vector<Outcome> outcomes;
     std::vector<std::uint64_t> lines;  // Only if the intake keeps them.
     bool has_unreadable_key = false;
+    std::uint32_t known_records = 0;
     LogTraits log;  // Not saved, since a log has no stamp.
   };
 
@@ -95,8 +98,12 @@ class Intake {
   void mark_as_repeat(RecordId record);
   void add_conflict(const StagedRecord& record, Rejection rejection);
 
-  // What fits in memory is read again faster than it is saved.
-  bool is_worth_saving() const { return keeps_ == Keeps::files_to_save && records_.has_spilled(); }
+  std::uint64_t known_records() const;
+  // What fits in memory is read again faster than it is saved. And the ledger may move on from what
+  // it knew of a text.
+  bool is_worth_saving() const {
+    return keeps_ == Keeps::files_to_save && records_.has_spilled() && known_records() == 0;
+  }
   std::string save();
   void restore(std::string_view saved);
 

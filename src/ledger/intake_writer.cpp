@@ -56,7 +56,7 @@ RecordId IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastR
   block.has_unreadable_key =
       block.has_unreadable_key || record.has_unreadable_key || is_unknown_version;
   if (!record.has_blank_version || record.rejection) {
-    add_to_owners(block, id, line, record, extras.kept_fields);
+    add_to_owners(block, id, line, record, extras);
     return id;
   }
 
@@ -66,7 +66,7 @@ RecordId IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastR
   if (extras.log_position) {
     CastRecord numbered = record;
     fill_version_ids(numbered.claims, content, *extras.log_position);
-    add_to_owners(block, id, line, numbered, extras.kept_fields);
+    add_to_owners(block, id, line, numbered, {extras.kept_fields});
     return id;
   }
   key_ = bytes_of(content);
@@ -74,6 +74,13 @@ RecordId IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastR
   unnumbered_versions_.add(key_, pack(line, record.owner_key, record.order, record.claims,
                                       std::string(extras.kept_fields)));
   return id;
+}
+
+void IntakeWriter::add_known(Intake::Block& block, std::uint64_t line, std::string_view owner_key) {
+  const RecordId id = add_event(block, Outcome::unchanged);
+  if (intake_.keeps_ == Intake::Keeps::lines) block.lines.push_back(line);
+  ++block.known_records;
+  stage(block.resource, owner_key, {.id = id, .part = Part::known, .line = line});
 }
 
 RecordId IntakeWriter::add_event(Intake::Block& block, Outcome outcome) {
@@ -107,23 +114,25 @@ void IntakeWriter::number_versions() {
     std::string kept_fields;
     Unpacker{waiting.value()}(line, record.owner_key, record.order, record.claims, kept_fields);
     fill_version_ids(record.claims, content, earlier);
-    add_to_owners(intake_.block_of(id), id, line, record, kept_fields);
+    add_to_owners(intake_.block_of(id), id, line, record, {kept_fields});
   }
   flush();
 }
 
 void IntakeWriter::add_to_owners(const Intake::Block& block, RecordId id, std::uint64_t line,
-                                 const CastRecord& record, std::string_view kept_fields) {
+                                 const CastRecord& record, const Extras& extras) {
   StagedRecord staged{.id = id, .line = line, .claims = record.claims};
   if (edge_id_holder_) staged.claims = split_off_edge_ids(staged, !record.rejection);
 
-  staged.kept_fields = kept_fields;
+  staged.kept_fields = extras.kept_fields;
   std::string faulty_owner;
   if (block.ownership == Ownership::element) {
     staged.part = record.rejection ? Part::witness : Part::content;
     faulty_owner = add_elements(block.resource, staged);
   } else if (!record.rejection) {
     staged.order = record.order;
+    // The owners of edges' ids must hear from the record in every run.
+    if (!edge_id_holder_ || staged.claims == record.claims) staged.text = extras.text;
     stage(block.resource, record.owner_key, staged);
   } else if (!record.has_unreadable_key) {
     staged.part = Part::fault;
@@ -210,6 +219,7 @@ void IntakeWriter::stage(ResourceId resource, std::string_view owner_key,
   put_varint(value_, record.line);
   put_sized(value_, record.order);
   put_sized(value_, record.kept_fields);
+  put_sized(value_, record.text);
   if (record.part == Part::content) value_.append(record.claims);
   records_.add(key_, value_);
 }

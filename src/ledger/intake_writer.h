@@ -17,10 +17,12 @@ class IntakeWriter {
   struct Extras {
     std::string_view kept_fields;
     std::optional<std::uint64_t> log_position;  // That of an event, which names its versions.
+    std::string_view text;                      // Its TextDigest, if it may be known by that.
   };
 
   RecordId add(Intake::Block& block, std::uint64_t line, const CastRecord& record,
                const Extras& extras);
+  void add_known(Intake::Block& block, std::uint64_t line, std::string_view owner_key);
   // An event that has no row.
   RecordId add_event(Intake::Block& block, Outcome outcome);
   void remove_owner(const Intake::Block& block, RecordId event, std::string_view owner_key,
@@ -33,7 +35,7 @@ class IntakeWriter {
 
  private:
   void add_to_owners(const Intake::Block& block, RecordId id, std::uint64_t line,
-                     const CastRecord& record, std::string_view kept_fields);
+                     const CastRecord& record, const Extras& extras);
   std::string_view split_off_edge_ids(StagedRecord record, bool is_valid);
   std::string add_elements(ResourceId resource, StagedRecord record);
   void add_edge_with_ends(const Claim& edge);

@@ -12,13 +12,18 @@ class KeptTable {
   KeptTable(const Store& store, Writes& writes)
       : rows_(store.cursor(Table::kept)), writes_(writes) {}
 
+  std::string_view stored(std::string_view owner) { return rows_.find(owner) ? rows_.value() : ""; }
+
   void set(std::string_view owner, std::string_view fields) {
-    const bool is_stored = rows_.find(owner);
-    if (fields != (is_stored ? rows_.value() : "")) writes_.put(Table::kept, owner, fields);
-    if (is_stored) rows_.next();
+    if (fields != stored(owner)) writes_.put(Table::kept, owner, fields);
+    keep(owner);
   }
 
-  // Forgets those of the resource's owners before this one that were not set.
+  void keep(std::string_view owner) {
+    if (rows_.find(owner)) rows_.next();
+  }
+
+  // Forgets those of the resource's owners before this one that were neither set nor kept.
   void prune_until(std::string_view resource_prefix, std::string_view owner) {
     for (rows_.seek(resource_prefix); rows_.valid() && rows_.key() < owner; rows_.next())
       writes_.erase(Table::kept, rows_.key());

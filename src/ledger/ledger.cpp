@@ -104,12 +104,15 @@ void Ledger::commit(Epoch& epoch, unsigned threads) {
   save_catalog(epoch.writes, next, threads, Store::Durability::at_once);
 }
 
-// These tables have no bearing on the graph, so a change to them alone is no epoch.
+// These have no bearing on the graph, so a change to them alone is no epoch.
 void Ledger::commit_asides(Writes& writes, unsigned threads) {
-  if (!writes.touches(Table::kept) && !writes.touches(Table::stream)) return;
+  // A digest that changes without its owner has only got another text.
+  if (writes.touches(Table::owner)) writes.forget(Table::digest);
+  constexpr std::array asides = {Table::kept, Table::stream, Table::digest};
+  if (std::ranges::none_of(asides, [&](Table table) { return writes.touches(table); })) return;
   for (std::size_t index = 0; index < table_count; ++index) {
     const auto table = static_cast<Table>(index);
-    if (table != Table::kept && table != Table::stream) writes.forget(table);
+    if (std::ranges::count(asides, table) == 0) writes.forget(table);
   }
   store_->commit(writes, threads);
 }

@@ -46,6 +46,12 @@ OwnerDigest OwnerDigest::take(ByteReader& in) {
   return digest;
 }
 
+std::string_view text_in(std::string_view digest_row) {
+  ByteReader in(digest_row);
+  OwnerDigest::take(in);
+  return in.rest();
+}
+
 void Owner::put(std::string& out) const {
   digest.put(out);
   put_sized(out, origin);

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -48,6 +49,12 @@ inline Digest content_of(std::string_view claims, std::string_view order) {
   return digest_of(claims, hash_of(order));
 }
 
+// Of a record as its source wrote it, and of all else that decides what is cast from that.
+using TextDigest = std::array<char, 12>;
+
+// Of a row of the digest table. Empty if the owner has none.
+std::string_view text_in(std::string_view digest_row);
+
 // Views bytes that it does not own. An owner that does not exist has no claims.
 struct Owner {
   OwnerDigest digest;
@@ -55,6 +62,9 @@ struct Owner {
   std::uint64_t line = 0;
   std::string_view order;
   std::string_view claims;
+  // The TextDigest of its only record, if that can stand for the claims. It follows the digest in
+  // that table, and is not in the owner's row.
+  std::string_view text;
 
   void put(std::string& out) const;
   static Owner from(std::string_view row);

@@ -22,6 +22,7 @@ struct OwnerGroup {
   std::string order;
   std::string claims;
   std::string kept_fields;
+  std::string text;  // As in Owner.
 };
 
 // Takes an owner's change events off the reader, each in the place of the one before, and marks

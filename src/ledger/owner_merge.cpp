@@ -31,7 +31,9 @@ class OwnerMerge {
         kept_(epoch.store, epoch.writes),
         rechecks_(probe, schema_, [this](const auto&, const Recheck& recheck, const auto& hash) {
           if (hash != recheck.expected_hash) rewrite(recheck.group);
-        }) {}
+        }),
+        needs_known_claims_(plan.rechecks || !plan.external_types.empty() ||
+                            !epoch.hidden_before.empty()) {}
 
   void run() {
     for (std::size_t index = 0; index < epoch_.catalog.resources.size(); ++index) {
@@ -56,71 +58,109 @@ class OwnerMerge {
     if (resource.prunes) digests_.seek(prefix);
     while (records_.has_prefix(prefix)) {
       const StagedRecord first = StagedRecord::at(records_);
-      group_.id.assign(first.owner);
-      group_.records.clear();
-      group_.order.clear();
-      group_.has_fault = group_.is_removed = false;
-      group_.is_edge_id =
-          resource.ownership == Ownership::element && group_.id[resource_id_size] == edge_id_mark;
+      start_group(resource, first.owner);
       if (resource.prunes) prune_until(resource, group_.id);
-      std::optional<OwnerDigest> stored;
-      if (digests_.find(group_.id)) {
-        ByteReader in(digests_.value());
-        stored = OwnerDigest::take(in);
-        digests_.next();
-      }
       if (intake_.is_event(first.id)) {
+        const std::optional<OwnerDigest> stored = take_stored();
         Owner before{.digest = stored.value_or(OwnerDigest())};
         if (stored && resource.has_versions) before = Owner::from(owners_.stored_row(group_.id));
         read_events(records_, intake_, schema_, resource, before, group_, epoch_.overtaken_faults);
+        settle(resource, stored);
+      } else if (read_group()) {
+        settle(resource, take_stored());
       } else {
-        read_group();
-      }
-      if (resource.ownership != Ownership::element && !plan_.patches)
-        kept_.set(group_.id, group_.kept_fields);
-
-      if (group_.is_removed && group_.claims.empty()) {
-        if (stored) retract(resource, group_.id);
-      } else if (group_.has_fault) {
-        mark(group_, Outcome::held);
-        if (group_.is_edge_id) epoch_.held_edge_ids.insert(group_.id);
-        if (resource.ownership == Ownership::element)
-          held_vertices_.insert(group_.id.substr(resource_id_size));
-      } else if (!group_.records.empty()) {
-        admit(resource, stored);
+        owners_.notice_read(group_.id);
+        if (!resource.prunes) continue;
+        digests_.next();
+        kept_.keep(group_.id);
       }
     }
     if (resource.prunes) prune_until(resource, after_prefix(prefix));
   }
 
-  void read_group() {
-    bool is_scattered = false;
-    for (; records_.has_prefix(group_.id); records_.next()) {
-      const StagedRecord record = StagedRecord::at(records_);
-      group_.kept_fields.assign(record.kept_fields);
-      const bool is_first = group_.records.empty() && record.part == StagedRecord::Part::content;
-      const bool replaces = !is_first && intake_.replaces_earlier(record.id);
-      // In a log, what stands before an invalid record is the owner's last good content.
-      if (record.part == StagedRecord::Part::fault && !replaces) group_.has_fault = true;
-      if (record.part != StagedRecord::Part::content) continue;
-      if (replaces && !group_.records.empty()) {
-        const RecordId last = group_.records.back();
-        is_scattered = is_scattered || (intake_.replaces_earlier(last) &&
-                                        intake_.origin_of(last) != intake_.origin_of(record.id));
-        set_records_aside();
-      }
-      group_.records.push_back(record.id);
-      if (record.order > group_.order) group_.order.assign(record.order);
-      if (group_.records.size() == 1) {
-        group_.line = record.line;
-        group_.claims.assign(record.claims);
+  void start_group(const ResourcePlan& resource, std::string_view id) {
+    group_.id.assign(id);
+    group_.records.clear();
+    group_.order.clear();
+    group_.text.clear();
+    group_.has_fault = group_.is_removed = is_scattered_ = false;
+    group_.is_edge_id =
+        resource.ownership == Ownership::element && id[resource_id_size] == edge_id_mark;
+  }
+
+  std::optional<OwnerDigest> take_stored() {
+    if (!digests_.find(group_.id)) return std::nullopt;
+    ByteReader in(digests_.value());
+    const OwnerDigest stored = OwnerDigest::take(in);
+    stored_text_.assign(in.rest());
+    digests_.next();
+    return stored;
+  }
+
+  void settle(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored) {
+    if (resource.ownership != Ownership::element && !plan_.patches)
+      kept_.set(group_.id, group_.kept_fields);
+
+    if (group_.is_removed && group_.claims.empty()) {
+      if (stored) retract(resource, group_.id);
+    } else if (group_.has_fault) {
+      mark(group_, Outcome::held);
+      if (stored && !stored_text_.empty()) owners_.write_digest(group_.id, *stored, {});
+      if (group_.is_edge_id) epoch_.held_edge_ids.insert(group_.id);
+      if (resource.ownership == Ownership::element)
+        held_vertices_.insert(group_.id.substr(resource_id_size));
+    } else if (!group_.records.empty()) {
+      admit(resource, stored);
+    }
+  }
+
+  // Returns false if the owner's only record is known, and nothing depends on what it says.
+  bool read_group() {
+    for (bool is_first = true; records_.has_prefix(group_.id); is_first = false) {
+      StagedRecord record = StagedRecord::at(records_);
+      group_.text.assign(is_first ? record.text : "");
+      if (record.part != StagedRecord::Part::known) {
+        add_to_group(record);
+        records_.next();
         continue;
       }
-      if (group_.records.size() == 2) claim_set_.add_all(group_.claims);
-      claim_set_.add_all(record.claims);
+      records_.next();
+      if (is_first && !records_.has_prefix(group_.id) && !needs_known_claims_) return false;
+      const Owner stored = Owner::from(owners_.stored_row(group_.id));
+      add_to_group({.id = record.id,
+                    .line = record.line,
+                    .order = stored.order,
+                    .kept_fields = kept_.stored(group_.id),
+                    .claims = stored.claims});
+      if (is_first && digests_.find(group_.id)) group_.text.assign(text_in(digests_.value()));
     }
     if (group_.records.size() > 1) claim_set_.pack(group_.claims);
-    if (is_scattered) ++epoch_.tally.scattered_owners;
+    if (is_scattered_) ++epoch_.tally.scattered_owners;
+    return true;
+  }
+
+  void add_to_group(const StagedRecord& record) {
+    group_.kept_fields.assign(record.kept_fields);
+    const bool is_first = group_.records.empty() && record.part == StagedRecord::Part::content;
+    const bool replaces = !is_first && intake_.replaces_earlier(record.id);
+    // In a log, what stands before an invalid record is the owner's last good content.
+    if (record.part == StagedRecord::Part::fault && !replaces) group_.has_fault = true;
+    if (record.part != StagedRecord::Part::content) return;
+    if (replaces && !group_.records.empty()) {
+      const RecordId last = group_.records.back();
+      is_scattered_ = is_scattered_ || (intake_.replaces_earlier(last) &&
+                                        intake_.origin_of(last) != intake_.origin_of(record.id));
+      set_records_aside();
+    }
+    group_.records.push_back(record.id);
+    if (record.order > group_.order) group_.order.assign(record.order);
+    if (group_.records.size() == 1) {
+      group_.line = record.line;
+      group_.claims.assign(record.claims);
+      return;
+    }
+    if (group_.records.size() == 2) claim_set_.add_all(group_.claims);
+    claim_set_.add_all(record.claims);
   }
 
   void set_records_aside() {
@@ -160,7 +200,11 @@ class OwnerMerge {
     if (resource.ownership == Ownership::exclusive && !digest.is_remnant) {
       digest.hash_property = schema_[*resource.owner_type].sync_hash();
     }
-    if (stored == digest) return;
+    owner.text = group_.text;
+    if (stored == digest) {
+      if (stored_text_ != owner.text) owners_.write_digest(group_.id, digest, owner.text);
+      return;
+    }
     if (!stored || stored->content != digest.content || stored->mapping != digest.mapping ||
         stored->is_patched) {
       mark(group_, Outcome::applied);
@@ -277,8 +321,11 @@ class OwnerMerge {
   OwnerTable owners_;
   KeptTable kept_;
   ProbeQueue<Recheck> rechecks_;
+  const bool needs_known_claims_;
 
   OwnerGroup group_;
+  bool is_scattered_ = false;
+  std::string stored_text_;
   ClaimSet claim_set_;
 
   std::set<std::string> held_vertices_;

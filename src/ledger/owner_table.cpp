@@ -22,8 +22,7 @@ void OwnerTable::write(std::string_view id, std::string_view old_row, const Owne
     epoch_.writes.erase(Table::digest, id);
     epoch_.writes.erase(Table::owner, id);
   } else {
-    owner->digest.put(row_);
-    epoch_.writes.put(Table::digest, id, row_);
+    write_digest(id, owner->digest, owner->text);
     row_.clear();
     owner->put(row_);
     epoch_.writes.put(Table::owner, id, row_);
@@ -39,6 +38,13 @@ void OwnerTable::write(std::string_view id, std::string_view old_row, const Owne
   } else {
     epoch_.deltas.diff(id, before, after, Deltas::Part::edges);
   }
+}
+
+void OwnerTable::write_digest(std::string_view id, const OwnerDigest& digest,
+                              std::string_view text) {
+  row_.clear();
+  digest.put(row_);
+  epoch_.writes.put(Table::digest, id, row_.append(text));
 }
 
 bool OwnerTable::lacks_ends(std::string_view id) {

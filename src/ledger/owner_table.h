@@ -18,6 +18,8 @@ class OwnerTable {
   std::string_view stored_row(std::string_view id);
   // A null owner is retracted.
   void write(std::string_view id, std::string_view old_row, const Owner* owner);
+  // Alone, it changes only which text stands for the owner.
+  void write_digest(std::string_view id, const OwnerDigest& digest, std::string_view text);
 
   bool lacks_ends(std::string_view id);
   // The owner's records have been read again, whether or not they changed.

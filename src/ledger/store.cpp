@@ -83,6 +83,8 @@ struct Cursor::State {
   static constexpr std::size_t read_ahead_bytes = std::size_t{256} << 10;
 
   Table table{};
+  std::uint64_t rows_read = 0;
+  std::atomic<std::uint64_t>* all_rows_read = nullptr;
   std::string limit;
   rocksdb::Slice limit_slice;
   std::unique_ptr<rocksdb::Iterator> iterator;
@@ -109,7 +111,9 @@ struct Cursor::State {
 
 Cursor::Cursor(std::unique_ptr<State> state) : state_(std::move(state)) {}
 Cursor::Cursor(Cursor&&) noexcept = default;
-Cursor::~Cursor() = default;
+Cursor::~Cursor() {
+  if (state_) *state_->all_rows_read += state_->rows_read;
+}
 
 void Cursor::seek(std::string_view key) {
   constexpr int steps_cheaper_than_a_seek = 6;
@@ -118,6 +122,7 @@ void Cursor::seek(std::string_view key) {
     next();
   }
   has_started_ = true;
+  ++state_->rows_read;
   state_->next_batch = {};  // That waits for it.
   state_->steps = 0;
   state_->iterator->Seek(stored_key(state_->table, key));
@@ -126,6 +131,7 @@ void Cursor::seek(std::string_view key) {
 
 void Cursor::next() {
   State& state = *state_;
+  ++state.rows_read;
   if (!state.reads_ahead()) {
     state.iterator->Next();
     ++state.steps;
@@ -162,6 +168,8 @@ struct Store::State {
   bool is_writer = false;
   bool has_cleared_outbox = false;
   bool has_ingested = false;  // Since the outbox was cleared.
+  std::atomic<std::uint64_t> rows_read = 0;
+  std::uint64_t bytes_written = 0;
 
   rocksdb::ColumnFamilyHandle* family(Table table) const {
     return families[table == Table::outbox ? 1 : 0];
@@ -234,6 +242,7 @@ Store::~Store() {
 }
 
 std::optional<std::string> Store::get(Table table, std::string_view key) const {
+  ++state_->rows_read;
   std::string value;
   const rocksdb::Status status =
       state_->db->Get({}, state_->family(table), stored_key(table, key), &value);
@@ -245,6 +254,7 @@ std::optional<std::string> Store::get(Table table, std::string_view key) const {
 Cursor Store::cursor(Table table) const {
   auto cursor = std::make_unique<Cursor::State>();
   cursor->table = table;
+  cursor->all_rows_read = &state_->rows_read;
   cursor->limit = after_prefix(stored_key(table, {}));
   cursor->limit_slice = cursor->limit;
   rocksdb::ReadOptions options;
@@ -254,6 +264,14 @@ Cursor Store::cursor(Table table) const {
   return Cursor(std::move(cursor));
 }
 
+std::uint64_t Store::rows_read() const {
+  return state_->rows_read;
+}
+
+std::uint64_t Store::bytes_written() const {
+  return state_->bytes_written;
+}
+
 void Store::commit(Writes& writes, unsigned threads, Durability durability) {
   std::vector<std::pair<std::uint64_t, Table>> tables;
   std::uint64_t total_bytes = 0;
@@ -261,6 +279,7 @@ void Store::commit(Writes& writes, unsigned threads, Durability durability) {
     const auto table = static_cast<Table>(index);
     total_bytes += tables.emplace_back(writes.of(table).size_bytes(), table).first;
   }
+  state_->bytes_written += total_bytes;
 
   if (total_bytes < batch_bytes) {
     rocksdb::WriteBatch batch;

@@ -103,6 +103,10 @@ class Store {
   std::optional<std::string> get(Table table, std::string_view key) const;
   Cursor cursor(Table table) const;
 
+  // Since it was opened. A cursor's rows count once it is gone.
+  std::uint64_t rows_read() const;
+  std::uint64_t bytes_written() const;
+
   enum class Durability { at_once, with_next };
   // Atomic.
   void commit(Writes& writes, unsigned threads, Durability durability = Durability::at_once);

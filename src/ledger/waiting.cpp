@@ -116,7 +116,7 @@ class WaitingEdges {
   void settle(Mail& mail) {
     const bool may_be_blocked = !mail.after.missing.empty() || !mail.after.matches.empty();
     const std::vector<ReadRecord> records =
-        may_be_blocked ? records_of(mail.id) : std::vector<ReadRecord>();
+        may_be_blocked ? records_of(mail) : std::vector<ReadRecord>();
     if (!records.empty() || plan_.retries) {
       std::erase_if(mail.after.missing, [](const auto& entry) { return entry.second; });
     }
@@ -144,7 +144,8 @@ class WaitingEdges {
   }
 
   // The owner's records in this run. None if it was not read, or was held back.
-  std::vector<ReadRecord> records_of(std::string_view id) {
+  std::vector<ReadRecord> records_of(const Mail& mail) {
+    const std::string_view id = mail.id;
     if (!records_) records_.emplace(intake_.records());
     const bool holds_an_id = epoch_.catalog[resource_of(id)].name == edge_id_resource_name;
     std::vector<ReadRecord> records;
@@ -160,6 +161,8 @@ class WaitingEdges {
           holds_an_id && (outcome <= Outcome::held || outcome == Outcome::ignored);
       if (record.part == StagedRecord::Part::content && !is_turned_away) {
         records.push_back({record.id, record.line, std::string(record.claims)});
+      } else if (record.part == StagedRecord::Part::known && !is_turned_away) {
+        records.push_back({record.id, record.line, std::string(Owner::from(mail.old_owner).claims)});
       }
     }
     return records;

@@ -17,6 +17,11 @@ struct Input {
   const Connector* connector = nullptr;  // Null for files and records that the run names.
 };
 
+inline bool is_table(const Input& input) {
+  return input.connector != nullptr &&
+         std::holds_alternative<TableConnector>(input.connector->spec);
+}
+
 bool has_given_records(const RunOptions& run, const std::string& resource);
 // The files that the run names for a resource. They are read as the resource's own would be.
 std::vector<std::string> files_in_place_of(const RunOptions& run, const std::string& resource);

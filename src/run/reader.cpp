@@ -13,6 +13,7 @@
 #include "ledger/intake_writer.h"
 #include "reknit/error.h"
 #include "run/host_batcher.h"
+#include "run/recognition.h"
 #include "run/type_filter.h"
 
 namespace reknit {
@@ -44,9 +45,7 @@ class Dispatcher {
     for (std::size_t index = first; index < inputs_.size(); ++index) {
       Job job{inputs_[index].source->next_block(), inputs_[index].resource};
       if (!job.block) continue;
-      const Connector* connector = inputs_[index].connector;
-      job.is_table =
-          connector != nullptr && std::holds_alternative<TableConnector>(connector->spec);
+      job.is_table = is_table(inputs_[index]);
       const ResourcePlan& resource = binding_.plan.resources[job.resource];
       job.staged = &intake_.add_block(resource.id, resource.ownership, job.block->origin);
       job.staged->log = job.block->log;
@@ -88,7 +87,8 @@ class Worker final : public RecordSink {
         options_(options),
         relations_(relations),
         catalog_(binding.catalog),
-        writer_(intake, catalog_) {}
+        writer_(intake, catalog_),
+        casting_(hash_of_casting(binding, options.limits)) {}
 
   void work(Dispatcher& dispatcher) {
     while (std::optional<Job> job = dispatcher.next()) {
@@ -102,6 +102,8 @@ class Worker final : public RecordSink {
           batcher_.emplace(pipeline, catalog_.schema, relations_, *caster_, *this);
       }
       job_ = std::move(*job);
+      seed_ = hash_of(pack(job_.resource, job_.is_table, job_.block->reading), casting_);
+      text_.reset();
       caster_->begin_block(job_.staged->number, job_.staged->origin);
       batcher_ ? batcher_->parse(*job_.block) : job_.block->parse(*this);
     }
@@ -109,17 +111,38 @@ class Worker final : public RecordSink {
     writer_.flush();
   }
 
+  bool recognises(std::string_view text, std::uint64_t line) override {
+    if (options_.known_texts == nullptr || job_.staged->ownership == Ownership::element)
+      return false;
+    const Digest digest = digest_of(text, seed_);
+    TextDigest& known = text_.emplace();
+    std::copy_n(digest.begin(), known.size(), known.begin());
+    // One record is cast all the same, so that a key of another kind than the rest is noticed.
+    if (job_.staged->outcomes.empty()) return false;
+    const auto owner_key = options_.known_texts->owner_key_of(known);
+    if (!owner_key) return false;
+    writer_.add_known(*job_.staged, line, *owner_key);
+    text_.reset();
+    return true;
+  }
+
   void accept(const Record& record) override {
     const CastRecord& cast = caster_->cast(record);
     if (options_.is_sync && caster_->unowned_type_written()) refuse_unowned(record.line);
+    const std::optional<TextDigest> text = std::exchange(text_, std::nullopt);
+    IntakeWriter::Extras extras{.kept_fields = kept_fields_->of(record, cast)};
+    // What a run would have to say of a record, it must cast the record to learn.
+    if (text && !caster_->has_counted_last() && !caster_->unowned_type_written())
+      extras.text = {text->data(), text->size()};
     const auto add = [&](const CastRecord& chosen) {
-      writer_.add(*job_.staged, record.line, chosen, {kept_fields_->of(record, cast)});
+      writer_.add(*job_.staged, record.line, chosen, extras);
     };
     if (options_.vertex_types.empty()) return add(cast);
     add(with_only_types(cast, options_.vertex_types, catalog_.schema));
   }
 
   void reject(std::uint64_t line, const Rejection& rejection) override {
+    text_.reset();
     CastRecord unread{.rejection = rejection, .has_unreadable_key = true};
     // Any part of what could not be parsed may be a sensitive field's.
     if (!binding_.pipelines[job_.resource].sensitive_fields.empty())
@@ -149,6 +172,9 @@ class Worker final : public RecordSink {
   std::optional<KeptFields> kept_fields_;
   std::optional<HostBatcher> batcher_;
   Job job_;
+  std::uint64_t casting_;
+  std::uint64_t seed_ = 0;
+  std::optional<TextDigest> text_;  // Of the record that is being parsed.
 };
 
 }  // namespace

@@ -4,6 +4,7 @@
 
 #include "cast/relations.h"
 #include "ledger/intake.h"
+#include "ledger/known_texts.h"
 #include "run/binding.h"
 #include "run/inputs.h"
 #include "run/journal.h"
@@ -16,6 +17,7 @@ struct ReadOptions {
   bool is_sync = false;
   Relations::NameCheck check_names;
   std::vector<std::string> vertex_types;  // The only ones to write. Empty for all.
+  const KnownTexts* known_texts = nullptr;  // Without them, no text is remembered either.
 };
 
 // Reads the inputs to their ends, and casts their records into the intake on all threads.

@@ -14,6 +14,7 @@
 #include "run/host_batcher.h"
 #include "run/inputs.h"
 #include "run/reader.h"
+#include "run/recognition.h"
 #include "run/table_facts.h"
 #include "run/writer.h"
 
@@ -102,10 +103,7 @@ class Run {
     // Nor can anyone tell whether a host's function has.
     if (std::any_of(binding.pipelines.begin(), binding.pipelines.end(), calls_host)) return {};
     Packer packer;
-    packer(Ledger::format_version, run_.mode, pack_schema(binding.catalog.schema), limits.key_bytes,
-           limits.value_bytes, run_.vertex_types);
-    for (const ResourcePlan& resource : binding.plan.resources)
-      packer(resource.id, resource.fingerprint);
+    packer(hash_of_casting(binding, limits), run_.mode, run_.vertex_types);
     for (const Input& input : inputs_) {
       const std::string source_stamp = input.source->stamp();
       if (source_stamp.empty()) return {};
@@ -132,10 +130,18 @@ class Run {
             "discarded what a stopped run staged, since the manifest or the sources have changed");
       }
       const auto check_names = [&](const Schema& schema) { writer.target().check_names(schema); };
+      // An upsert's owners hold more than its records say.
+      const bool patches = run_.mode == Mode::upsert;
+      const KnownTexts known_texts =
+          patches || run_.full || run_.rebuild
+              ? KnownTexts()
+              : texts_worth_knowing(inputs_, binding, writer.ledger().store(),
+                                    options_.memory_limit_bytes);
       read_inputs(inputs_, binding,
                   {writer.threads(), writer.limits(), run_.mode == Mode::sync, check_names,
-                   run_.vertex_types},
+                   run_.vertex_types, patches ? nullptr : &known_texts},
                   intake, journal_);
+      journal_.report().work.records_recognised = intake.known_records();
       for (const Input& input : inputs_) versions.push_back(input.source->version());
 
       if (intake.is_worth_saving()) {

@@ -49,6 +49,7 @@ Writer::Writer(const ManifestDocument& manifest, const Options& options, Place p
                options.memory_limit_bytes),
       link_(*place_.target, options.retry_seconds, journal) {
   staging_.scratch().on_piece = [&journal] { journal.poll(); };
+  if (threads_ == 1) staging_.scratch().launch = std::launch::deferred;
   if (options.chunk_rows > 0) limits_.chunk_rows = options.chunk_rows;
   if (!rebuilds) settle(manifest_, ledger_.catalog().table_choices);
   bind();  // Refuses a changed identity before the target is touched.
@@ -224,6 +225,8 @@ Report Writer::finish() {
   Report& report = journal_.report();
   report.epoch = ledger_.catalog().epoch;
   report.unapplied = ledger_.unapplied().size();
+  report.work.ledger_rows_read = ledger_.store().rows_read();
+  report.work.ledger_bytes_written = ledger_.store().bytes_written();
   if (report.unapplied > 0) {
     journal_.warn(
         fmt::format("the target refused {}; `rejects` lists them, and each run tries them again",

@@ -19,6 +19,9 @@ class RecordSink {
   virtual void reject(std::uint64_t line, const Rejection& rejection) = 0;
   // Something that is counted and says nothing, such as a tombstone.
   virtual void ignore(std::uint64_t /*line*/) {}
+  // A block that has a `reading` may ask this before it parses a record's text. If the sink has met
+  // that text, it has now taken the record.
+  virtual bool recognises(std::string_view /*text*/, std::uint64_t /*line*/) { return false; }
 };
 
 // Consecutive records, not yet parsed. It stands alone, so any thread may parse it.
@@ -30,6 +33,7 @@ class Block {
 
   std::string origin;              // The file or table, as users should see it in a position.
   std::uint64_t source_bytes = 0;  // Its share of Source::size_bytes().
+  std::uint64_t reading = 0;       // A hash of all else that decides which record a text gives.
   LogTraits log;
 };
 

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/archive.h"
 #include "core/limits.h"
 #include "source/file/csv_layout.h"
 #include "source/file/json_format.h"
@@ -41,10 +42,10 @@ class TextBlock final : public Block {
                          "the record is larger than {} MiB; if it holds many records, set `format` "
                          "to json, and `records_path` if they are in a field",
                          limits::record_bytes >> 20)});
-      } else {
-        parser->parse({text_.data() + (span.begin - text_begin_), span.end - span.begin}, span,
-                      sink);
+        continue;
       }
+      const std::string_view text(text_.data() + (span.begin - text_begin_), span.end - span.begin);
+      if (span.is_document || !sink.recognises(text, span.line)) parser->parse(text, span, sink);
     }
   }
 
@@ -78,7 +79,12 @@ FileReader::FileReader(std::string path, const FileOptions& options, const Mappe
     splitter_ = make_csv_splitter(path_, layout.dialect);
     splitter_->skip(rows.substr(0, layout.rows_begin));
     rows.remove_prefix(layout.rows_begin);
-    for (const CsvLayout::Field& field : layout.fields) columns_.push_back(field.name);
+    const auto& [delimiter, quote, escape] = layout.dialect;
+    layout_ = pack(delimiter, quote, escape, layout.column_count, layout.header);
+    for (const CsvLayout::Field& field : layout.fields) {
+      columns_.push_back(field.name);
+      layout_ += pack(field.name, field.column);
+    }
     make_parser_ = csv_parsers(std::move(layout), options);
   } else {
     const bool is_by_line = format == FileFormat::json_lines && options.records_path.empty();

@@ -22,6 +22,8 @@ class FileReader {
   std::unique_ptr<Block> next_block();
   // Those of a CSV file that are read.
   const std::vector<std::string>& columns() const { return columns_; }
+  // What the file's head adds to the options in deciding how its records are parsed.
+  const std::string& layout() const { return layout_; }
 
  private:
   // Appends to the text, and gives what it added.
@@ -34,6 +36,7 @@ class FileReader {
   std::unique_ptr<Splitter> splitter_;
   ParserFactory make_parser_;
   std::vector<std::string> columns_;
+  std::string layout_;
 
   std::string text_;
   std::uint64_t text_begin_ = 0;  // The offset of text_ in the file's whole text.

@@ -48,6 +48,7 @@ class FileSource final : public Source {
         fields_(std::move(fields)),
         warn_(std::move(warn)) {
     std::string description = describe(options_, fields_);
+    options_hash_ = hash_of(description);
     bool has_pipe = false;
     for (const std::string& path : paths_) {
       const FileStatus status = status_of(path);
@@ -65,6 +66,7 @@ class FileSource final : public Source {
       if (!reader_ && !parquet_) open(paths_[file_]);
       if (std::unique_ptr<Block> block = reader_ ? reader_->next_block() : parquet_->next_block()) {
         block->origin = normal(paths_[file_]);
+        if (reader_) block->reading = hash_of(reader_->layout(), options_hash_);
         block->source_bytes = tally_.take_count();
         return block;
       }
@@ -95,6 +97,7 @@ class FileSource final : public Source {
   MappedFields fields_;
   Warn warn_;
   std::uint64_t size_bytes_ = 0;
+  std::uint64_t options_hash_ = 0;
   std::string stamp_;
 
   ReadTally tally_;

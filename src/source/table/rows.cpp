@@ -60,7 +60,8 @@ bool PackedRows::next(std::vector<Cell>& cells) {
       cell.text = in.sized();
     }
   }
-  read_bytes_ = bytes.size() - in.rest().size();
+  last_row = {bytes.data() + read_bytes_, in.rest().data()};
+  read_bytes_ += last_row.size();
   return true;
 }
 
@@ -68,12 +69,14 @@ bool CopyRows::next(std::vector<Cell>& cells) {
   if (read_bytes_ == bytes.size()) return false;
   cells.clear();
   char* at = bytes.data() + read_bytes_;
+  last_row = {at, std::strcspn(at, "\n")};
   // Each line ends in a newline, and no text holds a NUL.
   do {
     char* const begin = at;
     at += std::strcspn(at, "\t\n\\");
     if (*at == '\\') {
       at += std::strcspn(at, "\t\n");
+      if (last_row.data() != escaped_row_.data()) last_row = escaped_row_.assign(last_row);
       cells.push_back(unescape_in_place(begin, at));
     } else {
       Cell& cell = cells.emplace_back();

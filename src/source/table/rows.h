@@ -47,6 +47,8 @@ class Rows {
   virtual ~Rows() = default;
   // False after the last row. The cells live as long as this object.
   virtual bool next(std::vector<Cell>& cells) = 0;
+  // Names the way in which `bytes` holds the cells.
+  virtual std::string_view form() const = 0;
 
   bool is_full() const { return bytes.size() >= full_bytes; }
 
@@ -55,6 +57,7 @@ class Rows {
   std::string bytes;
   std::uint64_t count = 0;
   bool is_known_utf8 = false;
+  std::string_view last_row;  // As it came, until the next call.
 };
 
 // For a driver that hands over one cell at a time.
@@ -64,6 +67,7 @@ class PackedRows final : public Rows {
 
   void add(const Cell& cell);
   bool next(std::vector<Cell>& cells) override;
+  std::string_view form() const override { return "packed"; }
 
  private:
   std::size_t columns_;
@@ -77,9 +81,11 @@ class CopyRows final : public Rows {
   CopyRows() { bytes.reserve(full_bytes + full_bytes / 8); }
 
   bool next(std::vector<Cell>& cells) override;
+  std::string_view form() const override { return "copy"; }
 
  private:
   std::size_t read_bytes_ = 0;
+  std::string escaped_row_;
 };
 
 }  // namespace reknit::tables

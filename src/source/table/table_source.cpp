@@ -56,6 +56,9 @@ class TableBlock final : public Block {
       : plan_(std::move(plan)), rows_(std::move(rows)), number_(rows_before) {
     origin = plan_->origin;
     source_bytes = rows_->bytes.size();
+    reading = hash_of(rows_->form());
+    for (const auto& [name, type, is_array, keeps_spelling] : plan_->fields)
+      reading = hash_of(pack(name, type, is_array, keeps_spelling), reading);
   }
 
   void parse(RecordSink& sink) override {
@@ -63,7 +66,8 @@ class TableBlock final : public Block {
     std::vector<Cell> cells;
     while (rows_->next(cells)) {
       const std::uint64_t line = plan_->key_cell ? key_in(cells.at(*plan_->key_cell)) : ++number_;
-      decoder.decode(cells, rows_->is_known_utf8, line, sink);
+      if (!sink.recognises(rows_->last_row, line))
+        decoder.decode(cells, rows_->is_known_utf8, line, sink);
     }
   }
 
