@@ -24,12 +24,12 @@ demo-live: all
 	@scripts/install-packages python postgresql
 	@python3 -m examples.live.demo
 
-test: unit-tests module
+test: unit-tests module bare-parse
 	@scripts/install-packages servers packaging
 	cmake --build $(BUILD) -j $$(nproc) --target servers_test
 	$(VENV)/bin/pytest -q -n auto
 
-test-quick: unit-tests module
+test-quick: unit-tests module bare-parse
 	$(VENV)/bin/pytest -q -n auto -m 'not slow and not server'
 
 test-mysql: all $(VENV)/ready
@@ -48,7 +48,12 @@ module: all $(VENV)/ready
 	  cmake -B $(BUILD) -DREKNIT_PYTHON=ON -DPython_EXECUTABLE="$$PWD/$(VENV)/bin/python"
 	cmake --build $(BUILD) -j $$(nproc) --target reknit_python
 
-bench: module
+# The benchmark's baseline for reading JSON.
+.PHONY: bare-parse
+bare-parse: all
+	cmake --build $(BUILD) --target bare_parse
+
+bench: module bare-parse
 	@scripts/install-packages servers
 	$(VENV)/bin/python -m bench $(ARGS)
 

@@ -1,1 +1,1 @@
-"""Benchmarks that time Reknit beside a hand-written loader, in one run."""
+"""Benchmarks that time Reknit beside a baseline, in one run."""

@@ -2,7 +2,6 @@
 
 import secrets
 import statistics
-import sys
 import threading
 import time
 from collections.abc import Iterator
@@ -13,10 +12,11 @@ from pathlib import Path
 import psycopg
 
 from bench.follower import Follower
-from bench.running import empty_graph, reknit, require_equal, verdict
-from bench.table import MANIFEST, ROWS, TABLE
+from bench.rows import Row, Samples, Series
+from bench.running import Failed, Run, empty_store, reknit
+from bench.table import MANIFEST, ROWS, TABLE, order_counts
 from bench.targets import Target
-from tests.servers import PostgreSQL, Unavailable
+from tests.servers import PostgreSQL
 
 LOAD_GOAL = 3.0  # Catching up into SQLite takes at most this many loads.
 DELAY_GOAL_MS = 100  # The 99th percentile, into SQLite.
@@ -24,6 +24,8 @@ MEMORY_GOAL = 1.25  # Level: ten times the events take at most this much more.
 MEMORY_LIMIT = "64MiB"  # Memory may grow up to the limit, so both runs must be able to reach it.
 RATE = 1000  # Transactions a second.
 WARM_UP_S = 2
+STEADY_S = 10
+EVENTS = 1_000_000
 TRANSACTION_ROWS = 100  # In the backlog.
 SERVER_SHARE = 10  # A server gets one in this many events.
 EVENT = """json_build_object('before', NULL, 'after', orders, 'op', 'c',
@@ -59,29 +61,20 @@ def empty_table() -> Iterator[Source]:
         yield Source(server.url(), connection)
 
 
-def graph_flags(target: Target, scratch: Path) -> list[str]:
-    return [str(MANIFEST), "--target", target.url, "--state-dir", f"{scratch}/state"]
+def time_load(run: Run, count: int, *flags: str) -> Series:
+    name, samples = "a load of the same rows", Samples()
+    with empty_store("sqlite", run) as store:
+        with samples.timing(name):
+            reknit("load", MANIFEST, *store.flags, *flags)
+        store.require_counts(name, order_counts(count))
+    return samples[name]
 
 
-def require_orders(target: Target, count: int) -> None:
-    expected = {"Order": count, "placed": count}
-    require_equal("the graph", target.counts(expected), expected)
-
-
-def time_load(folder: Path, count: int, *flags: str) -> float:
-    with empty_graph("sqlite", folder) as (target, scratch):
-        started = time.perf_counter()
-        reknit("load", *graph_flags(target, scratch), *flags)
-        seconds = time.perf_counter() - started
-        require_orders(target, count)
-    return seconds
-
-
-def follow_file(path: Path, count: int, *flags: str) -> Follower:
-    with empty_graph("sqlite", path.parent) as (target, scratch):
-        with Follower([*graph_flags(target, scratch), "--events", str(path), *flags]) as follower:
+def follow_file(run: Run, path: Path, count: int, *flags: str) -> Follower:
+    with empty_store("sqlite", run) as store:
+        with Follower([str(MANIFEST), *store.flags, "--events", str(path), *flags]) as follower:
             follower.wait()
-        require_orders(target, count)
+        store.require_counts("follow", order_counts(count))
     return follower
 
 
@@ -108,77 +101,59 @@ def measure_delays(
         seen += [time.perf_counter()] * (newest - known)
         known = newest
         if time.perf_counter() - (seen or sent)[-1] > 120:
-            sys.exit("the graph has stopped following")
+            raise Failed("the graph has stopped following")
     writer.join()
     delays = [1000 * (end - start) for start, end in zip(sent, seen, strict=True)]
     return delays[RATE * WARM_UP_S :], (count - 1) / (sent[-1] - sent[0])
 
 
-def print_catch_up(name: str, count: int, follower: Follower, load: float | None = None) -> None:
-    seconds = follower.seconds
-    line = (
-        f"{name:<24}{seconds:>7.2f} s {count / seconds:>9,.0f} events/s {follower.peak_mib:>5} MiB"
-    )
-    if load:
-        goal = verdict(f"<= {LOAD_GOAL}", seconds / load <= LOAD_GOAL)
-        line += f"   {seconds / load:.2f} x a load of {load:.2f} s; {goal}"
-    print(line, flush=True)
+def file_rows(run: Run, source: Source, count: int) -> Iterator[Row]:
+    rows = source.write_lines(run.scratch / "rows.jsonl", "to_json(orders)", count)
+    events = source.write_lines(run.scratch / "events.jsonl", EVENT, count)
+    load = time_load(run, count, "--input", f"orders={rows}")
+    seconds = follow_file(run, events, count).seconds
+    yield Row(Series(f"catch-up from a file, {count:,} events", [seconds]), load, must=LOAD_GOAL)
+
+    tenth = count // 10
+    fewer = source.write_lines(run.scratch / "fewer.jsonl", EVENT, tenth)
+    low = follow_file(run, fewer, tenth, "--memory-limit", MEMORY_LIMIT).peak_mib
+    high = follow_file(run, events, count, "--memory-limit", MEMORY_LIMIT).peak_mib
+    peak = Series(f"peak memory with a limit of {MEMORY_LIMIT}", [high], "MiB")
+    # A tiny run can end before its memory is first sampled.
+    baseline = Series("a tenth of the events", [low], "MiB") if low else None
+    yield Row(peak, baseline, must=MEMORY_GOAL if baseline else None)
 
 
-def print_delays(delays: list[float], rate: float, has_goal: bool) -> None:
-    high = statistics.quantiles(delays, n=100)[98]
-    line = f"median {statistics.median(delays):.1f} ms, 99th percentile {high:.1f} ms"
-    goal = verdict(f"< {DELAY_GOAL_MS} at {RATE:,}", high < DELAY_GOAL_MS and rate >= 0.99 * RATE)
-    print(f"{'commit to visible':<24}{line} at {rate:,.0f} transactions/s", end="")
-    print(f"; {goal}" if has_goal else "", flush=True)
-
-
-def time_files(source: Source, count: int, folder: Path) -> None:
-    rows = source.write_lines(folder / "rows.jsonl", "to_json(orders)", count)
-    events = source.write_lines(folder / "events.jsonl", EVENT, count)
-    load = time_load(folder, count, "--input", f"orders={rows}")
-    print_catch_up("catch-up from a file", count, follow_file(events, count), load)
-
-    tenth = max(1, count // 10)
-    fewer = source.write_lines(folder / "fewer.jsonl", EVENT, tenth)
-    low = follow_file(fewer, tenth, "--memory-limit", MEMORY_LIMIT).peak_mib
-    high = follow_file(events, count, "--memory-limit", MEMORY_LIMIT).peak_mib
-    goal = verdict(f"<= {MEMORY_GOAL} x", high <= MEMORY_GOAL * low)
-    peaks = f"{low} MiB for {tenth:,} events, {high} MiB for {count:,}"
-    print(f"{'peak memory':<24}{peaks}, with a limit of {MEMORY_LIMIT}; {goal}", flush=True)
-
-
-def time_target(name: str, count: int, seconds: int, folder: Path) -> None:
-    is_sqlite = name == "sqlite"
-    count = count if is_sqlite else max(1, count // SERVER_SHARE)
-    with empty_table() as source, empty_graph(name, folder) as (target, scratch):
-        print(f"\nfollow into {name}, {count:,} events", flush=True)
-        flags = [*graph_flags(target, scratch), "--events", source.url]
+def section(target_name: str, run: Run) -> Iterator[Row]:
+    is_sqlite = target_name == "sqlite"
+    count = run.size(EVENTS if is_sqlite else EVENTS // SERVER_SHARE)
+    seconds = max(1, round(STEADY_S * run.scale))
+    with empty_table() as source, empty_store(target_name, run) as store:
+        flags = [str(MANIFEST), *store.flags, "--events", source.url]
         # This makes the slot, so that all rows come as events and none in the snapshot.
         reknit("follow", *flags, "--until-idle", "0.1")
         source.insert(count)
-        load = time_load(folder, count, "--connection", source.url) if is_sqlite else None
+        load = time_load(run, count, "--connection", source.url) if is_sqlite else None
         with Follower(flags) as follower:
             known = 0
             while known < count:
                 follower.pause()
-                known = target.newest("Order", known)
+                known = store.target.newest("Order", known)
             follower.finish()
-        require_orders(target, count)
-        print_catch_up("catch-up from pgoutput", count, follower, load)
+        store.require_counts("catch-up", order_counts(count))
+        catch_up = Series(f"catch-up from pgoutput, {count:,} events", [follower.seconds])
+        yield Row(catch_up, load, must=LOAD_GOAL if is_sqlite else None)
+        yield Row(Series("peak memory of the catch-up", [follower.peak_mib], "MiB"))
 
         with Follower(flags) as follower:
-            delays, rate = measure_delays(source, target, count, seconds)
+            delays, rate = measure_delays(source, store.target, count, seconds)
             follower.finish()
-        require_orders(target, count + RATE * (WARM_UP_S + seconds))
-        print_delays(delays, rate, has_goal=is_sqlite)
+        store.require_counts("steady writes", order_counts(count + RATE * (WARM_UP_S + seconds)))
+        steady = Series("steady one-row transactions", [rate], "a second")
+        yield Row(steady, must=0.99 * RATE if is_sqlite else None, at_least=True)
+        yield Row(Series("commit to visible, median", [statistics.median(delays)], "ms"))
+        high = statistics.quantiles(delays, n=100)[98]
+        delay = Series("commit to visible, 99th percentile", [high], "ms")
+        yield Row(delay, must=DELAY_GOAL_MS if is_sqlite else None)
         if is_sqlite:
-            time_files(source, count, folder)
-
-
-def time_targets(names: list[str], count: int, seconds: int, folder: Path) -> None:
-    for name in names:
-        try:
-            time_target(name, count, seconds, folder)
-        except Unavailable as reason:
-            print(f"\nfollow into {name} is left out. {reason}")
+            yield from file_rows(run, source, count)

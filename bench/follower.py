@@ -2,13 +2,12 @@
 
 import re
 import subprocess
-import sys
 import tempfile
 import time
 from pathlib import Path
 from typing import Self
 
-from bench.running import PROGRAM
+from bench.running import PROGRAM, Failed
 
 
 class Follower:
@@ -57,6 +56,6 @@ class Follower:
 
     def _fail(self) -> None:
         self._log.seek(0)
-        sys.exit(
+        raise Failed(
             f"reknit follow exited with {self._process.returncode}:\n{self._log.read()[-4000:]}"
         )

@@ -1,40 +1,84 @@
-"""What all the benchmarks share: the program, an empty graph, and their checks."""
+"""What all the sections share: the run's settings, the program, an empty store, and the checks."""
 
+import json
 import os
 import subprocess
-import sys
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
+from bench.rows import Series
 from bench.targets import TARGETS, Target
 
-PROGRAM = os.environ.get(
-    "REKNIT_PROGRAM", Path(__file__).resolve().parents[1] / "build/release/reknit"
-)
+BUILD = Path(__file__).resolve().parents[1] / "build"
+PROGRAM = Path(os.environ.get("REKNIT_PROGRAM", BUILD / "release/reknit")).resolve()
+
+
+class Failed(Exception):
+    """A program failed or a result was wrong, so the section's figures mean nothing."""
+
+
+@dataclass(frozen=True)
+class Run:
+    scale: float
+    repeats: int
+    has_peers: bool
+    inputs: Path  # Kept from run to run.
+    scratch: Path
+    first_loads: dict[str, Series] = field(default_factory=dict)  # By server, for later sections.
+
+    def size(self, full: int) -> int:
+        """A multiple of ten, so that a tenth of it is exact."""
+        return 10 * max(1, round(full * self.scale / 10))
+
+
+def output_of(*command: str | Path, **options: Any) -> str:
+    done = subprocess.run(command, capture_output=True, text=True, check=False, **options)
+    if done.returncode != 0:
+        name = Path(command[0]).name
+        raise Failed(f"{name} exited with {done.returncode}:\n{done.stderr[-4000:]}")
+    return str(done.stdout)
 
 
 def reknit(*arguments: str | Path) -> str:
-    done = subprocess.run([PROGRAM, *arguments], capture_output=True, text=True, check=False)
-    if done.returncode != 0:
-        sys.exit(f"reknit {arguments[0]} exited with {done.returncode}:\n{done.stderr}")
-    return done.stdout
+    return output_of(PROGRAM, *arguments)
 
 
 def require_equal(what: str, found: object, expected: object) -> None:
     if found != expected:
-        sys.exit(f"{what}: found {found}, expected {expected}")
+        raise Failed(f"{what}: found {found}, expected {expected}")
+
+
+def require_reported(what: str, report: str, expected: Mapping[str, int]) -> None:
+    """The keys are paths in the JSON report, such as `records.applied`."""
+    groups = json.loads(report)
+    for path, count in expected.items():
+        group, name = path.split(".")
+        require_equal(f"{what}, {path}", groups[group][name], count)
+
+
+@dataclass(frozen=True)
+class Store:
+    """A target and its ledger."""
+
+    target: Target
+    state: Path
+
+    @property
+    def flags(self) -> list[str]:
+        return ["--target", self.target.url, "--state-dir", str(self.state)]
+
+    def require_counts(self, what: str, expected: Mapping[str, int]) -> None:
+        require_equal(what, self.target.counts(expected), expected)
 
 
 @contextmanager
-def empty_graph(target_name: str, folder: Path) -> Iterator[tuple[Target, Path]]:
+def empty_store(target_name: str, run: Run) -> Iterator[Store]:
     with (
-        tempfile.TemporaryDirectory(dir=folder) as scratch,
+        tempfile.TemporaryDirectory(dir=run.scratch) as scratch,
         TARGETS[target_name](Path(scratch)) as target,
     ):
-        yield target, Path(scratch)
-
-
-def verdict(goal: str, is_met: bool) -> str:
-    return f"{goal}, {'met' if is_met else 'MISSED'}"
+        yield Store(target, Path(scratch, "state"))

@@ -4,9 +4,10 @@ Topics and places follow a power law, so a few of them are hubs. A work takes ab
 quarter of them in a field that the manifest does not map.
 """
 
+import itertools
 import json
 import random
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TypedDict
@@ -16,6 +17,8 @@ TOPICS = 5_000
 PLACES = 20_000
 LINKS = 3
 VOCABULARY = ("glacier", "enzyme", "tariff", "orbit", "dialect", "alloy", "pollen", "fossil")
+PHRASES = [" ".join(words) for words in itertools.product(VOCABULARY, repeat=4)]
+ENCODER = json.JSONEncoder(separators=(",", ":"), check_circular=False)
 
 Row = tuple[str | int, ...]
 
@@ -47,49 +50,71 @@ class Graph:
         return {name: len(rows) for name, rows in (self.vertices | self.edges).items()}
 
 
-def popular(rng: random.Random, population: int) -> list[int]:
-    """Distinct ranks, each about as likely as its reciprocal."""
+def distinct(draw: Callable[[], int]) -> tuple[int, int, int]:
     while True:
-        ranks = [int(population ** rng.random()) for _ in range(LINKS)]
-        if len(set(ranks)) == LINKS:
-            return ranks
+        first, second, third = draw(), draw(), draw()
+        if first != second != third != first:
+            return first, second, third
+
+
+def revise(work: Work, number: int, every: int) -> None:
+    """Revisions alternate between a new property value and a new topic and author."""
+    if number // every % 2:
+        work["topics"][0] = {"topic": f"T{TOPICS + number % 97}"}
+        work["authorships"][0]["author"] = f"B{number}"
+    else:
+        work["cited"] += 1
 
 
 def generate(count: int, revise_every: int = 0) -> Iterator[Work]:
-    """The same works on every call, but for every `revise_every`th one.
+    """The same works on every call, but for every `revise_every`th one."""
+    uniform = random.Random(count).random  # The other methods of Random take many times as long.
+    authors = max(count // 2, LINKS)
 
-    Revisions alternate between a new property value and a new topic and author.
-    """
-    rng = random.Random(count)
-    authors = range(max(count // 2, LINKS))
+    def phrase() -> str:
+        return PHRASES[int(uniform() * len(PHRASES))]
+
+    def author() -> int:
+        return int(authors * uniform())
+
+    # Each rank is about as likely as its reciprocal.
+    def topic() -> int:
+        return int(TOPICS ** uniform())
+
+    def place() -> int:
+        return int(PLACES ** uniform())
+
     for number in range(count):
         key = f"W{number}"
-        work = Work(
-            id=key,
-            title=" ".join(rng.choices(VOCABULARY, k=8)),
-            year=rng.randint(1950, 2026),
-            cited=rng.randrange(500),
-            note=" ".join(rng.choices(VOCABULARY, k=12)),
-            topics=[{"topic": f"T{rank}"} for rank in popular(rng, TOPICS)],
-            authorships=[
-                Authorship(author=f"A{author}", place=f"P{place}", work=key)
-                for author, place in zip(
-                    rng.sample(authors, LINKS), popular(rng, PLACES), strict=True
-                )
+        work: Work = {
+            "id": key,
+            "title": f"{phrase()} {phrase()}",
+            "year": 1950 + int(77 * uniform()),
+            "cited": int(500 * uniform()),
+            "note": f"{phrase()} {phrase()} {phrase()}",
+            "topics": [{"topic": f"T{rank}"} for rank in distinct(topic)],
+            "authorships": [
+                {"author": f"A{who}", "place": f"P{where}", "work": key}
+                for who, where in zip(distinct(author), distinct(place), strict=True)
             ],
-        )
+        }
         if revise_every and number % revise_every == 0:
-            if number // revise_every % 2:
-                work["topics"][0] = {"topic": f"T{TOPICS + number % 97}"}
-                work["authorships"][0]["author"] = f"A{count + number}"
-            else:
-                work["cited"] += 1
+            revise(work, number, revise_every)
         yield work
+
+
+def line(work: Work) -> str:
+    return ENCODER.encode(work) + "\n"
 
 
 def write(works: Iterable[Work], path: Path) -> None:
     with path.open("w", encoding="utf-8") as file:
-        file.writelines(json.dumps(work, separators=(",", ":")) + "\n" for work in works)
+        file.writelines(map(line, works))
+
+
+def read(path: Path) -> Iterator[Work]:
+    with path.open(encoding="utf-8") as file:
+        yield from map(json.loads, file)
 
 
 def build_graph(works: Iterable[Work]) -> Graph:

@@ -1,20 +1,15 @@
 """Times an unchanged sync of a PostgreSQL table, beside psql copying that table to a file."""
 
-import json
 import secrets
-import subprocess
-import sys
-import time
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from pathlib import Path
 
+from bench.rows import Row, Samples
+from bench.running import Run, empty_store, output_of, reknit, require_reported
 from tests.servers import PostgreSQL
 from tests.servers.sql_servers import postgres_program
 
-NAME = "postgresql"
-COPY = "psql \\copy"
-SYNC = "unchanged sync"
-GOAL = 2.0  # The greatest ratio.
+COPY = "psql's copy to a file"
 MANIFEST = Path(__file__).with_name("orders.yaml")
 
 # The manifest maps every column, so both read the same bytes.
@@ -30,29 +25,32 @@ FROM generate_series({first}, {last}) n
 """
 
 
-def time_rounds(
-    rows: int, repeats: int, folder: Path, reknit: Callable[..., str]
-) -> Iterator[tuple[str, float]]:
-    with PostgreSQL(password=secrets.token_hex(8)) as server:
+def order_counts(rows: int) -> dict[str, int]:
+    return {"Order": rows, "Customer": min(rows, 50_000), "placed": rows}
+
+
+def section(run: Run) -> Iterator[Row]:
+    rows = run.size(1_000_000)
+    sync = f"unchanged sync, {rows:,} rows"
+    samples = Samples()
+    with PostgreSQL(password=secrets.token_hex(8)) as server, empty_store("sqlite", run) as store:
+        flags = [str(MANIFEST), "--connection", server.url(), "--json", *store.flags]
+        counts = order_counts(rows)
 
         def psql(command: str) -> None:
-            flags = ["-X", "-q", "-v", "ON_ERROR_STOP=1", "-c", command]
-            subprocess.run([postgres_program("psql"), *flags, server.url()], check=True)
-
-        def run(command: str, outcome: str) -> None:
-            flags = ["--target", f"sqlite:{folder}/orders.db", "--state-dir", folder / "orders"]
-            report = reknit(command, MANIFEST, "--connection", server.url(), "--json", *flags)
-            if (found := json.loads(report)["records"][outcome]) != rows:
-                sys.exit(f"{command}: {found} records were {outcome}, expected {rows}")
+            options = ["-X", "-q", "-v", "ON_ERROR_STOP=1", "-c", command]
+            output_of(postgres_program("psql"), *options, server.url())
 
         psql(TABLE)
         psql(ROWS.format(first=1, last=rows))
         psql("VACUUM (FREEZE, ANALYZE) orders")
         psql("CHECKPOINT")
-        run("load", "applied")
-        for _ in range(repeats):
-            started = time.perf_counter()
-            psql(f"\\copy orders TO '{folder}/orders.tsv'")
-            copied = time.perf_counter()
-            run("sync", "unchanged")
-            yield from ((COPY, copied - started), (SYNC, time.perf_counter() - copied))
+        require_reported("load", reknit("load", *flags), {"records.applied": rows})
+        for _ in range(run.repeats):
+            with samples.timing(COPY):
+                psql(f"\\copy orders TO '{run.scratch}/orders.tsv'")
+            with samples.timing(sync):
+                report = reknit("sync", *flags)
+            require_reported(sync, report, {"records.unchanged": rows})
+            store.require_counts(sync, counts)
+    yield Row(samples[sync], samples[COPY], must=2)

@@ -52,6 +52,28 @@ class Sqlite:
             database.execute("COMMIT")
             return time.perf_counter() - started
 
+    def time_change(self, before: Graph, after: Graph) -> float:
+        """The floor of a change to the floor's own tables. It leaves orphans, and has no hashes."""
+        old, new = (
+            {n: set(rows) for n, rows in (g.vertices | g.edges).items()} for g in (before, after)
+        )
+        gone = {relation: sorted(old[relation] - new[relation]) for relation in before.edges}
+        come = {table: sorted(new[table] - old[table]) for table in new}
+        started = time.perf_counter()
+        with closing(sqlite3.connect(self.path, isolation_level=None)) as database:
+            database.execute("PRAGMA cache_size = -262144")
+            database.execute("BEGIN")
+            for table, rows in gone.items():
+                if rows:
+                    key = " AND ".join(f"column{number} = ?" for number in range(len(rows[0])))
+                    database.executemany(f'DELETE FROM "{table}" WHERE {key}', rows)
+            for table, rows in come.items():
+                if rows:
+                    slots = ", ".join("?" for _ in rows[0])
+                    database.executemany(f'REPLACE INTO "{table}" VALUES ({slots})', rows)
+            database.execute("COMMIT")
+        return time.perf_counter() - started
+
     def counts(self, names: Iterable[str]) -> dict[str, int]:
         with closing(sqlite3.connect(self.path)) as database:
             return {
