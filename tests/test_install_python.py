@@ -1,6 +1,7 @@
 """Installs the Python package in each way that the manual gives, in a new virtual environment."""
 
 import re
+import select
 import shlex
 import shutil
 import subprocess
@@ -16,7 +17,7 @@ from harness.program import PROGRAM, ROOT, reknit
 from manual.blocks import marked
 from manual.scenes import checkout, shop, with_connector
 from manual.stage import Stage, check_demo
-from servers import HOST
+from servers.proxy import Proxy
 
 pytestmark = pytest.mark.slow
 
@@ -43,7 +44,9 @@ def stage(tmp_path):
     made = Stage(tmp_path)
     made.venv = tmp_path / "venv"
     made.call(sys.executable, "-m", "venv", made.venv)
-    pins = re.findall(r"(?:pybind11|scikit-build-core)==\S+", (ROOT / "requirements-dev.txt").read_text())
+    pins = re.findall(
+        r"(?:pybind11|scikit-build-core)==\S+", (ROOT / "requirements-dev.txt").read_text()
+    )
     (tmp_path / "pins.txt").write_text("\n".join(pins))
     path = made.variables["PATH"].replace(str(PROGRAM.parent), str(made.venv / "bin"))
     made.variables = like_the_tested_build() | {
@@ -105,19 +108,29 @@ def hide_the_machine_s_libraries(stage):
     return {"LD_LIBRARY_PATH": str(folder)}
 
 
+class MySqlGreeter(Proxy):
+    """Names MySQL 8's login in the greeting. The client loads it, and is then told the real one."""
+
+    def _relay(self, client, server):
+        greeting = server.recv(1 << 16)
+        client.sendall(greeting.replace(b"mysql_native_password", b"caching_sha2_password"))
+        while True:
+            for end in select.select([client, server], [], [])[0]:
+                if not (part := end.recv(1 << 16)):
+                    return
+                (client if end is server else server).sendall(part)
+
+
 def check_a_login_by_plugin(stage, server):
     database = MariaDatabase(server)
-    database.run(
-        "INSTALL SONAME 'auth_ed25519'",
-        "CREATE OR REPLACE USER signer IDENTIFIED VIA ed25519 USING PASSWORD('secret')",
-        "GRANT SELECT ON shop.* TO signer",
-        "CREATE TABLE orders (id INT PRIMARY KEY)",
-    )
+    database.run("CREATE TABLE orders (id INT PRIMARY KEY)")
     database.close()
     stage.write("orders/shop.yaml", with_connector(table_name="orders"))
-    url = f"mysql://signer:secret@{HOST}:{server.port}/shop"
-    log = stage.call("env", "LD_DEBUG=libs", "reknit", "load", "orders/shop.yaml", "--connection", url)
-    assert re.search(r"calling init: .*/reknit/mariadb_plugins/client_ed25519\.so", log)
+    with MySqlGreeter(server) as proxy:
+        url = database.url.replace(f":{server.port}", f":{proxy.port}")
+        load = ["reknit", "load", "orders/shop.yaml", "--connection", url]
+        log = stage.call("env", "LD_DEBUG=libs", *load)
+    assert re.search(r"calling init: .*/reknit/mariadb_plugins/caching_sha2_password\.so", log)
 
 
 @pytest.mark.server

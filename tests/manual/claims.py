@@ -4,7 +4,16 @@ import json
 
 import yaml
 
-from manual.scenes import BANK, empty_graph, plant, postgresql, scene, shop, with_connector
+from manual.scenes import (
+    BANK,
+    checkout_and_postgresql,
+    empty_graph,
+    plant,
+    postgresql,
+    scene,
+    shop,
+    with_connector,
+)
 
 
 def claim(server=None):
@@ -115,6 +124,22 @@ def window_query(stage, block):
     )
     database.close()
     assert [row[0] for row in rows] == [8]
+
+
+@claim()
+def person_event(stage, block):
+    stage.write("shop.yaml", with_connector(table_name="people"))
+    stage.write("events.json", block.text)
+    stage.reknit("follow", "shop.yaml", "--events", "events.json")
+    assert json.loads(stage.reknit("dump", "shop.yaml").stdout)["properties"]["name"] == "Ada"
+
+
+@claim("postgresql")
+def live_change(stage, block):
+    checkout_and_postgresql(stage, block)
+    typed, *shown = block.text.removeprefix("shop=# ").splitlines()
+    stage.write("typed.sql", typed)
+    assert set(shown) <= set(stage.run_sh("make demo-live < typed.sql").splitlines())
 
 
 def edges_of(stage, block, tables):

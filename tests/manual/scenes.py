@@ -8,7 +8,7 @@ import shutil
 import pytest
 
 from harness.databases import MariaDatabase, PostgresDatabase
-from harness.program import ROOT
+from harness.program import PROGRAM, ROOT
 from harness.streams import Reply, Topic
 from manual.blocks import FRAMES
 from servers import HOST, Neo4j
@@ -141,6 +141,47 @@ def orders_table(stage, block):
         stage.write("shop.yaml", block.last("yaml").manifest())
 
 
+def end_when_idle(stage, then="true"):
+    """As if the reader pressed Ctrl-C once `follow` had caught up."""
+    stage.add_tool(
+        "reknit",
+        f'[ "$1" = follow ] || exec {PROGRAM} "$@"\n'
+        f'shift; {PROGRAM} follow "$@" --until-idle 0.1 && {then}',
+    )
+
+
+@scene("postgresql")
+def followed_table(stage, block):
+    orders_table(stage, block)
+    stage.write("shop.yaml", with_connector(table_name="orders"))
+    if "infer" in block.text:
+        (stage.folder / "shop.yaml").unlink()
+    end_when_idle(stage, then=f'{PROGRAM} drop-slot "$@"')
+
+
+@scene("postgresql")
+def open_slot(stage, block):
+    followed_table(stage, block)
+    url = stage.variables["REKNIT_CONNECTION"]
+    stage.reknit("follow", "shop.yaml", "--events", url, "--until-idle", "0.1")
+
+
+@scene("kafka")
+def followed_topics(stage, block):
+    orders, transactions = (Topic(stage.fixture("broker")) for _ in range(2))
+    orders.send({"op": "c", "after": {"id": 1}, "source": {"table": "orders"}})
+    stage.write("shop.yaml", with_connector(table_name="orders"))
+    shown = "kafka://localhost:9092/shop.public.orders,shop.transaction"
+    stage.stand_ins[shown] = f"{orders.url}/{orders.name},{transactions.name}"
+    end_when_idle(stage)
+
+
+@scene("postgresql")
+def checkout_and_postgresql(stage, block):
+    stage.fixture("postgresql_server")  # Skips where there is none to start.
+    checkout(stage, block)
+
+
 @scene("postgresql")
 def chinook(stage, block):
     path = stage.fixture("public_data") / "chinook/chinook.sql.gz"
@@ -209,6 +250,7 @@ def works(stage, block):
 def bank(stage, block):
     """The mapping is the page's SQL statement."""
     stage.write("bank.sql", block.next("sql").text)
+    end_when_idle(stage, then=f'{PROGRAM} drop-slot "$@"')
     database = postgresql(stage)
     for name, (header, row) in BANK.items():
         stage.write(f"export/{name}.csv", f"{header}\n{row}\n")

@@ -10,8 +10,10 @@ from contextlib import closing
 from harness.program import PROGRAM, ROOT, environment, reknit
 from servers import HOST
 
-TIMEOUT_S = 1200
-ADDRESS = re.compile(r"\b(?!file:)[a-z][a-z0-9+]*://[^\s'\"]+|\b(?:localhost|[\d.]{7,}):\d+")
+TIMEOUT_S = 600
+ADDRESS = re.compile(
+    r"\b(?!(?:git\+)?file:)[a-z][a-z0-9+]*://[^\s'\"]+|\b(?:localhost|[\d.]{7,}):\d+"
+)
 
 
 def shape_of(output):
@@ -29,7 +31,11 @@ class Stage:
         self.stand_ins = {}
         self.graphs = []  # What Cypher runs on.
         path = os.pathsep.join(map(str, [self.tools, PROGRAM.parent, os.environ["PATH"]]))
-        self.variables = {"PATH": path, "REKNIT_PROGRAM": str(PROGRAM)}
+        self.variables = {
+            "PATH": path,
+            "REKNIT_PROGRAM": str(PROGRAM),
+            "PYTHONPATH": str(PROGRAM.parent / "python"),
+        }
 
     def write(self, name, text):
         (self.folder / name).parent.mkdir(parents=True, exist_ok=True)
