@@ -46,7 +46,9 @@ def test_a_load_follows_inserts_updates_moved_keys_and_deletes(database, tables)
         [{"source": "Order", "target": "Customer", "relation": "by"}],
     )
     assert tables.read("load").outcomes == {"applied": 6}
-    assert tables.read("sync").outcomes == {"unchanged": 6}
+    result = tables.read("sync")
+    assert result.outcomes == {"unchanged": 6}
+    assert result.report["work"]["records_recognised"] == 4  # All but each table's first.
     database.run(
         "UPDATE t SET customer = 2 WHERE id = 10",
         "UPDATE customers SET name = 'Bea', tier = 9 WHERE id = 2",

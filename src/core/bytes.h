@@ -7,13 +7,15 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 // The building blocks of every format that Reknit stores.
 namespace reknit {
 
-inline void put_varint(std::string& out, std::uint64_t number) {
-  for (; number >= 0x80; number >>= 7) out.push_back(static_cast<char>(number | 0x80));
-  out.push_back(static_cast<char>(number));
+void put_long_varint(std::string& out, std::uint64_t number);
+
+[[gnu::always_inline]] inline void put_varint(std::string& out, std::uint64_t number) {
+  number < 0x80 ? out.push_back(static_cast<char>(number)) : put_long_varint(out, number);
 }
 
 inline void put_signed(std::string& out, std::int64_t number) {
@@ -44,24 +46,22 @@ class ByteReader {
   bool done() const { return rest_.empty(); }
   std::string_view rest() const { return rest_; }
 
-  std::string_view take(std::size_t size) {
+  [[gnu::always_inline]] std::string_view take(std::size_t size) {
     if (size > rest_.size()) throw_damaged();
-    const std::string_view taken = rest_.substr(0, size);
+    const std::string_view taken(rest_.begin(), rest_.begin() + size);
     rest_.remove_prefix(size);
     return taken;
   }
 
-  std::uint8_t byte() { return static_cast<std::uint8_t>(take(1)[0]); }
-  std::string_view sized() { return take(varint()); }
+  [[gnu::always_inline]] std::uint8_t byte() { return static_cast<std::uint8_t>(take(1)[0]); }
+  [[gnu::always_inline]] std::string_view sized() { return take(varint()); }
 
-  std::uint64_t varint() {
-    std::uint64_t number = 0;
-    for (int shift = 0; shift < 64; shift += 7) {
-      const std::uint8_t part = byte();
-      number |= std::uint64_t{part & 0x7fU} << shift;
-      if (part < 0x80) return number;
-    }
-    throw_damaged();
+  [[gnu::always_inline]] std::uint64_t varint() {
+    const std::uint8_t first = byte();
+    if (first < 0x80) return first;
+    const auto [number, size] = rest_of_varint(rest_);
+    rest_.remove_prefix(size);
+    return number << 7 | (first & 0x7fU);
   }
 
   std::int64_t signed_varint() {
@@ -76,6 +76,8 @@ class ByteReader {
   }
 
  private:
+  static std::pair<std::uint64_t, std::size_t> rest_of_varint(std::string_view bytes);
+
   std::string_view rest_;
 };
 

@@ -137,12 +137,11 @@ void Sorter::Writer::make_room(std::size_t size) {
   const std::size_t run_bytes = sorter_.scratch_.run_bytes_;
   if (used_ > 0 && used_ + size > run_bytes) {
     std::string emptied = sorting_.valid() ? sorting_.get() : std::string();
-    sorting_ = std::async(
-        sorter_.scratch_.launch,
-        [&sorter = sorter_, buffer = std::move(buffer_), used = std::exchange(used_, 0)]() mutable {
-          sorter.add_run(sorting::sorted({buffer.data(), used}));
-          return std::move(buffer);
-        });
+    sorting_ = std::async(sorter_.scratch_.launch, [&sorter = sorter_, buffer = std::move(buffer_),
+                                                    used = std::exchange(used_, 0)]() mutable {
+      sorter.add_run(sorting::sorted({buffer.data(), used}));
+      return std::move(buffer);
+    });
     buffer_ = std::move(emptied);
     buffer_.resize(run_bytes);
   }

@@ -99,8 +99,8 @@ class SortedReader {
 // writer keep their order.
 class Sorter {
  public:
-  // One thread's way in.
-  class Writer {
+  // One thread's way in, on a cache line of its own.
+  class alignas(64) Writer {
    public:
     explicit Writer(Sorter& sorter) : sorter_(sorter) {}
 

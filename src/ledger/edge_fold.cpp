@@ -38,7 +38,7 @@ void touch_edges_of_hidden_vertices(Epoch& epoch) {
   }
 }
 
-void settle(Epoch& epoch, const Folded& edge) {
+void settle(Epoch& epoch, const Folded& edge, Tally& tally, std::vector<std::uint64_t>& totals) {
   const Schema& schema = epoch.catalog.schema;
   const std::uint16_t type = type_of(edge.element);
   const bool existed = edge.before.is_claimed() && !epoch.hidden_before.hides(schema, edge.element);
@@ -48,17 +48,17 @@ void settle(Epoch& epoch, const Folded& edge) {
     // A rewrite doubts the target, which may have the edge already.
     epoch.outbox.add(edge.is_rewritten ? Phase::merge_edges : Phase::create_edges, edge.element,
                      edge.after.properties);
-    epoch.count(Change::created, edge.element, edge.resource);
-    ++epoch.catalog.edge_totals[type];
+    tally.count(schema, Change::created, edge.element, edge.resource);
+    ++totals[type];
   } else if (existed && !exists) {
     const bool is_replaced = schema.edges[type].status == TypeStatus::replaced;
     epoch.outbox.add(is_replaced ? Phase::retire_edges : Phase::remove_edges, edge.element);
-    epoch.count(Change::deleted, edge.element, edge.resource);
-    --epoch.catalog.edge_totals[type];
+    tally.count(schema, Change::deleted, edge.element, edge.resource);
+    --totals[type];
   } else if (exists) {
     const bool differs = edge.before.properties != edge.after.properties;
     if (differs)
-      epoch.count(Change::updated, edge.element, edge.resource, edge.before.properties,
+      tally.count(schema, Change::updated, edge.element, edge.resource, edge.before.properties,
                   edge.after.properties);
     if (!differs && !edge.is_rewritten) return;
     const std::string before = edge.is_rewritten
@@ -73,14 +73,19 @@ void settle(Epoch& epoch, const Folded& edge) {
 
 }  // namespace
 
-void fold_edges(Epoch& epoch) {
+Tally fold_edges(Epoch& epoch) {
+  // Counters of its own, since the vertex fold may be running on another core.
+  Tally tally(epoch.catalog, epoch.tally.by_type.has_value());
+  std::vector<std::uint64_t> totals = epoch.catalog.edge_totals;
   if (!epoch.hidden_or_shown.empty()) touch_edges_of_hidden_vertices(epoch);
   Fold fold(epoch.store, Table::edge);
   for (SortedReader deltas = epoch.deltas.edges().read(); deltas.valid();) {
-    settle(epoch, fold.apply(deltas, epoch.writes));
+    settle(epoch, fold.apply(deltas, epoch.writes), tally, totals);
     fold.save_header(epoch.writes);
   }
   epoch.deltas.edges().clear();
+  epoch.catalog.edge_totals = std::move(totals);
+  return tally;
 }
 
 }  // namespace reknit

@@ -1,17 +1,15 @@
 #include "ledger/epoch.h"
 
-#include <algorithm>
+#include <future>
 #include <utility>
 
-#include "core/element_json.h"
+#include "core/element.h"
 #include "core/lookup.h"
 #include "core/properties.h"
 
 namespace reknit {
 
 namespace {
-
-constexpr std::size_t examples_per_change = 3;
 
 void retry_unapplied(Epoch& epoch) {
   Cursor rows = epoch.store.cursor(Table::unapplied);
@@ -21,19 +19,17 @@ void retry_unapplied(Epoch& epoch) {
   }
 }
 
+// The vertex fold has a bearing on edges only through owners that wait, and deleted vertices.
+bool can_fold_side_by_side(Epoch& epoch) {
+  constexpr std::uint64_t least_bytes_worth_a_thread = 64 << 10;
+  if (epoch.deltas.edges().size_bytes() < least_bytes_worth_a_thread) return false;
+  Cursor awaited = epoch.store.cursor(Table::awaited);
+  awaited.seek({});
+  return !awaited.valid() && epoch.waiting.size_bytes() == 0 && epoch.hidden_before.empty() &&
+         epoch.hidden_after.empty();
+}
+
 }  // namespace
-
-const ResourcePlan* EpochPlan::find(ResourceId id) const {
-  const auto found = std::find_if(resources.begin(), resources.end(),
-                                  [&](const auto& plan) { return plan.id == id; });
-  return found != resources.end() ? &*found : nullptr;
-}
-
-Counts Tally::total() const {
-  Counts sum;
-  for (const Counts& counts : by_resource) sum += counts;
-  return sum;
-}
 
 Epoch::Epoch(const Store& ledger_store, Catalog next_catalog, Scratch& run_scratch)
     : store(ledger_store),
@@ -41,17 +37,12 @@ Epoch::Epoch(const Store& ledger_store, Catalog next_catalog, Scratch& run_scrat
       catalog(std::move(next_catalog)),
       writes(scratch),
       outbox(writes, ++catalog.epoch),
+      tally(catalog, false),
       deltas(scratch),
       waiting(scratch),
       external_vertices(scratch),
       hidden_before(store),
-      hidden_after(hidden_before) {
-  // A run with no resources still credits its changes to the first.
-  tally.by_resource.resize(catalog.resources.size() + 1);
-  tally.pruned_owners.resize(catalog.resources.size());
-  tally.removed_vertices.resize(catalog.schema.vertices.size());
-  tally.removed_edges.resize(catalog.schema.edges.size());
-}
+      hidden_after(hidden_before) {}
 
 void Epoch::work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe) {
   merge_owners(*this, plan, intake, probe);
@@ -59,9 +50,12 @@ void Epoch::work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe) {
   keep_rejections(*this, plan, intake);
   if (!plan.adopts) retry_unapplied(*this);
   answer_lookups(*this, plan, probe);
+  std::future<Tally> edges =
+      std::async(can_fold_side_by_side(*this) ? scratch.launch : std::launch::deferred, fold_edges,
+                 std::ref(*this));
   fold_vertices(*this, plan, probe);
   settle_waiting_edges(*this, plan, intake);
-  fold_edges(*this);
+  tally.add_edges(edges.get());
   for (ResourceEntry& entry : catalog.resources) entry.is_free = entry.is_replaced;
   for (const Intake::Block& block : intake.blocks()) {
     RecordCounts& counts = tally[block.resource].records;
@@ -69,30 +63,9 @@ void Epoch::work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe) {
   }
 }
 
-void Epoch::count(Change change, std::string_view element, ResourceId resource,
-                  std::string_view before, std::string_view after) {
-  ChangeCounts& counts = is_edge(element) ? tally[resource].edges : tally[resource].vertices;
-  ++(change == Change::created   ? counts.created
-     : change == Change::updated ? counts.updated
-                                 : counts.deleted);
-  if (change == Change::deleted)
-    ++(is_edge(element) ? tally.removed_edges : tally.removed_vertices)[type_of(element)];
-  if (!tally.by_type) return;
-
-  const Schema& schema = catalog.schema;
-  const ElementType& type = element_type(schema, element);
-  PlannedChange& planned =
-      (*tally.by_type)[{std::string(element.substr(0, element_prefix_size)), change}];
-  if (++planned.count > examples_per_change) return;
-  planned.change = change;
-  planned.type =
-      is_edge(element) ? schema.describe(schema[EdgeTypeId{type_of(element)}]) : type.name;
-  std::string& example = planned.examples.emplace_back(describe_element(schema, element));
-  std::string_view separator = ": ";
-  zip_properties(before, after, [&](PropertyId id, auto old_value, auto new_value) {
-    if (old_value != new_value)
-      example.append(std::exchange(separator, ", ")).append(type.property(id).name);
-  });
+void Epoch::only_rehearse() {
+  tally.by_type.emplace();
+  writes.drop_all_to_come();
 }
 
 void Epoch::note_external_vertices(const EpochPlan& plan, std::string_view claims,

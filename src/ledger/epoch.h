@@ -25,9 +25,13 @@ struct Epoch {
   // Runs the stages below, in their order.
   void work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe);
 
-  // Notes a change to the graph. An update gives the properties before and after.
+  // It will not be committed, so it keeps no rows, and counts its changes by type.
+  void only_rehearse();
+
   void count(Change change, std::string_view element, ResourceId resource,
-             std::string_view before = {}, std::string_view after = {});
+             std::string_view before = {}, std::string_view after = {}) {
+    tally.count(catalog.schema, change, element, resource, before, after);
+  }
   // Has the target asked about the vertices that these claims await and no resource writes.
   void note_external_vertices(const EpochPlan& plan, std::string_view claims, ResourceId resource);
 
@@ -62,7 +66,7 @@ void answer_lookups(Epoch& epoch, const EpochPlan& plan, GraphProbe& probe);
 void attach_found_values(Epoch& epoch);
 void fold_vertices(Epoch& epoch, const EpochPlan& plan, GraphProbe& probe);
 void settle_waiting_edges(Epoch& epoch, const EpochPlan& plan, Intake& intake);
-void fold_edges(Epoch& epoch);
+[[nodiscard]] Tally fold_edges(Epoch& epoch);
 
 // The patch that turns one value into another. It repeats the properties that stay, so that it
 // also restores an element which someone has removed from the target.

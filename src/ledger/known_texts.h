@@ -29,6 +29,7 @@ class KnownTexts {
     std::uint32_t key_offset = 0;  // 0 if the slot is free.
   };
 
+  std::size_t first_place_of(const TextDigest& text) const;
   // Where the text is, or else the free slot where it would be.
   std::size_t place_of(const TextDigest& text) const;
 

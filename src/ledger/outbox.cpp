@@ -30,11 +30,12 @@ void OutboxWriter::add(Phase phase, std::string_view element, std::string_view p
   put_sized(page.bytes, key_of(element));
   put_sized(page.bytes, patch);
   ++page.rows;
-  ++row_count_;
 }
 
 void OutboxWriter::write(Phase phase, Page& page) {
   if (page.rows == 0) return;
+  const std::lock_guard lock(mutex_);
+  row_count_ += page.rows;
   std::string key = epoch_prefix(epoch_);
   key.push_back(static_cast<char>(phase));
   put_fixed(key, page_count_++, 8);

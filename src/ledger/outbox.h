@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <deque>
+#include <mutex>
 #include <string>
 #include <string_view>
 
@@ -28,7 +29,8 @@ enum class Phase : std::uint8_t {
 };
 inline constexpr std::size_t phase_count = 11;
 
-// Gathers an epoch's rows into pages, each of one phase and one type.
+// Gathers an epoch's rows into pages, each of one phase and one type. Different threads may
+// add to different phases.
 class OutboxWriter {
  public:
   OutboxWriter(Writes& writes, std::uint64_t epoch) : writes_(writes), epoch_(epoch) {}
@@ -41,7 +43,7 @@ class OutboxWriter {
   std::uint64_t flush();
 
  private:
-  struct Page {
+  struct alignas(64) Page {
     std::uint16_t type = 0;
     std::uint64_t rows = 0;
     std::string bytes;
@@ -52,6 +54,7 @@ class OutboxWriter {
   Writes& writes_;
   std::uint64_t epoch_;
   std::array<Page, phase_count> pages_;
+  std::mutex mutex_;
   std::uint64_t page_count_ = 0;
   std::uint64_t row_count_ = 0;
   bool is_muted_ = false;

@@ -29,9 +29,10 @@ class OwnerMerge {
         digests_(epoch.store.cursor(Table::digest)),
         owners_(epoch),
         kept_(epoch.store, epoch.writes),
-        rechecks_(probe, schema_, [this](const auto&, const Recheck& recheck, const auto& hash) {
-          if (hash != recheck.expected_hash) rewrite(recheck.group);
-        }),
+        rechecks_(probe, schema_,
+                  [this](const auto&, const Recheck& recheck, const auto& hash) {
+                    if (hash != recheck.expected_hash) rewrite(recheck.group);
+                  }),
         needs_known_claims_(plan.rechecks || !plan.external_types.empty() ||
                             !epoch.hidden_before.empty()) {}
 

@@ -72,6 +72,9 @@ class GraphProbe {
 inline constexpr std::size_t keys_per_probe = 2000;
 
 struct Tally {
+  Tally() = default;
+  Tally(const Catalog& catalog, bool is_for_plan);
+
   std::vector<Counts> by_resource;
   std::vector<std::uint64_t> pruned_owners;     // By resource.
   std::vector<std::uint64_t> removed_vertices;  // By type.
@@ -82,7 +85,13 @@ struct Tally {
   std::uint64_t scattered_owners = 0;
 
   // By the type's prefix and the change. Kept only for a plan.
-  std::optional<std::map<std::pair<std::string, Change>, PlannedChange>> by_type;
+  std::optional<std::map<std::pair<std::uint64_t, Change>, PlannedChange>> by_type;
+
+  // Notes a change to the graph. An update gives the properties before and after.
+  void count(const Schema& schema, Change change, std::string_view element, ResourceId resource,
+             std::string_view before = {}, std::string_view after = {});
+  // Takes in a tally that has counted only edges.
+  void add_edges(Tally other);
 
   Counts& operator[](ResourceId resource) { return by_resource[index_of(resource)]; }
   Counts total() const;

@@ -56,7 +56,7 @@ void for_each_change(Table table, Sorter& changes, const Write& write) {
 
 rocksdb::Options make_options(std::size_t memory_limit_bytes) {
   rocksdb::BlockBasedTableOptions tables;
-  tables.block_size = 8 << 10;
+  tables.block_size = 4 << 10;
   tables.block_cache = rocksdb::NewLRUCache(memory_limit_bytes / 16);
   tables.checksum = rocksdb::kXXH3;
 
@@ -65,6 +65,7 @@ rocksdb::Options make_options(std::size_t memory_limit_bytes) {
   options.create_missing_column_families = true;
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(tables));
   options.compression = rocksdb::kLZ4Compression;
+  options.compression_opts.level = 1;
   options.level_compaction_dynamic_level_bytes = true;
   options.write_buffer_size = std::clamp<std::size_t>(memory_limit_bytes / 32, 4 << 20, 64 << 20);
   options.allow_fallocate = false;
@@ -182,7 +183,10 @@ struct Store::State {
 
   std::vector<std::string> write_files(Table table, Sorter& changes, Scratch& scratch) const {
     std::vector<std::string> paths;
-    rocksdb::SstFileWriter writer({}, options, family(table), /*invalidate_page_cache=*/false);
+    rocksdb::Options file_options = options;
+    // Owners are half of the ledger, and are read only when they change.
+    if (table == Table::owner) file_options.compression = rocksdb::kZSTD;
+    rocksdb::SstFileWriter writer({}, file_options, family(table), /*invalidate_page_cache=*/false);
     bool is_open = false;
     for_each_change(table, changes, [&](const std::string& key, const std::string& value) {
       if (!std::exchange(is_open, true))

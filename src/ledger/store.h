@@ -76,8 +76,11 @@ class Writes {
   explicit Writes(Scratch& scratch);
 
   // An empty value erases the key.
-  void put(Table table, std::string_view key, std::string_view value) { of(table).add(key, value); }
-  void erase(Table table, std::string_view key) { of(table).add(key, {}); }
+  void put(Table table, std::string_view key, std::string_view value) {
+    if (!drops_all_) of(table).add(key, value);
+  }
+  void erase(Table table, std::string_view key) { put(table, key, {}); }
+  void drop_all_to_come() { drops_all_ = true; }
   void forget(Table table) { of(table).clear(); }
   bool touches(Table table) { return of(table).size_bytes() > 0; }
 
@@ -88,6 +91,7 @@ class Writes {
 
   Scratch& scratch_;
   std::array<std::unique_ptr<Sorter>, table_count> tables_;
+  bool drops_all_ = false;
 };
 
 // The ledger's tables, in RocksDB. Reading is safe from any thread.

@@ -162,7 +162,8 @@ class WaitingEdges {
       if (record.part == StagedRecord::Part::content && !is_turned_away) {
         records.push_back({record.id, record.line, std::string(record.claims)});
       } else if (record.part == StagedRecord::Part::known && !is_turned_away) {
-        records.push_back({record.id, record.line, std::string(Owner::from(mail.old_owner).claims)});
+        records.push_back(
+            {record.id, record.line, std::string(Owner::from(mail.old_owner).claims)});
       }
     }
     return records;

@@ -52,7 +52,7 @@ Place::Place(const ManifestDocument& manifest, const Options& options) {
     // Relative to the manifest, so that a project can move with its graph and its ledger.
     address = resolved(path).lexically_relative(resolved(folder)).string();
     target_name = path;
-    target = open_sqlite(path);
+    target = open_sqlite(path, options.memory_limit_bytes / 4);
   } else if (is_server_url(url)) {
     const ServerAddress server = parse_server_address(url, manifest.target_namespace);
     address = target_name = server.printable();

@@ -16,7 +16,7 @@ struct ReadOptions {
   TargetLimits limits;
   bool is_sync = false;
   Relations::NameCheck check_names;
-  std::vector<std::string> vertex_types;  // The only ones to write. Empty for all.
+  std::vector<std::string> vertex_types;    // The only ones to write. Empty for all.
   const KnownTexts* known_texts = nullptr;  // Without them, no text is remembered either.
 };
 

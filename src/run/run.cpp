@@ -55,7 +55,7 @@ class Run {
     journal_.begin("compare");
     const EpochPlan plan = plan_for(binding, intake);
     Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch());
-    if (planned != nullptr) epoch.tally.by_type.emplace();
+    if (planned != nullptr) epoch.only_rehearse();
     epoch.work_out(plan, intake, writer.link());
     if (epoch.tally.scattered_owners > 0) {
       journal_.warn(fmt::format(

@@ -19,7 +19,8 @@ Checkpoint read_checkpoint(Database& database) {
 
 class SqliteTarget final : public Target {
  public:
-  explicit SqliteTarget(std::string path) : path_(std::move(path)) {}
+  SqliteTarget(std::string path, std::size_t cache_bytes)
+      : path_(std::move(path)), cache_bytes_(cache_bytes) {}
 
   TargetLimits limits() const override { return {.chunk_rows = 100'000, .chunk_bytes = 16 << 20}; }
   void check_names(const Schema& schema) const override { sqlite::check_names(schema); }
@@ -70,11 +71,16 @@ class SqliteTarget final : public Target {
 
   // An index is built several times faster from a full table than row by row.
   void finish(const Schema& schema) override {
+    // SQLite sorts a cache's worth at a time, and fastest if that fits in the processor's own.
+    constexpr std::size_t sorting_cache_bytes = 2 << 20;
+    for_writing();
+    set_cache(sorting_cache_bytes);
     change_tables(schema, [](Layout& layout, const Table& table) {
       if (!layout.exists(table)) return;
       layout.create_indexes(table);
       layout.tidy(table);
     });
+    set_cache(cache_bytes_);
   }
 
   bool has_vertices(const Schema& schema, VertexTypeId type) override {
@@ -133,12 +139,15 @@ class SqliteTarget final : public Target {
     end_reading();
     if (!database_) database_.emplace(path_);
     if (!is_set_for_writing_) {
-      database_->execute(
-          "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -32768;"
-          "PRAGMA threads = 2");
+      database_->execute("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL");
+      set_cache(cache_bytes_);
       is_set_for_writing_ = true;
     }
     return *database_;
+  }
+
+  void set_cache(std::size_t bytes) {
+    database_->execute(fmt::format("PRAGMA cache_size = -{}", bytes >> 10));
   }
 
   template <typename Change>
@@ -167,6 +176,7 @@ class SqliteTarget final : public Target {
   }
 
   std::string path_;
+  std::size_t cache_bytes_;
   std::optional<Database> database_;
   bool is_set_for_writing_ = false;
   bool is_held_open_ = false;
@@ -175,8 +185,8 @@ class SqliteTarget final : public Target {
 }  // namespace
 }  // namespace sqlite
 
-std::unique_ptr<Target> open_sqlite(std::string path) {
-  return std::make_unique<sqlite::SqliteTarget>(std::move(path));
+std::unique_ptr<Target> open_sqlite(std::string path, std::size_t cache_bytes) {
+  return std::make_unique<sqlite::SqliteTarget>(std::move(path), cache_bytes);
 }
 
 }  // namespace reknit

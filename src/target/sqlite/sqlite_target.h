@@ -7,6 +7,6 @@
 
 namespace reknit {
 
-std::unique_ptr<Target> open_sqlite(std::string path);
+std::unique_ptr<Target> open_sqlite(std::string path, std::size_t cache_bytes);
 
 }  // namespace reknit

@@ -13,6 +13,17 @@ namespace {
 
 // Sparse records can name more sets of properties than are worth keeping statements for.
 constexpr std::size_t most_statements = 256;
+// SQLite inserts a group of rows much faster than as many single ones.
+constexpr std::size_t most_group_rows = 64;
+constexpr std::size_t most_group_values = 999;
+
+std::string insertion(const std::string& start, std::size_t columns, std::size_t rows) {
+  std::string row = "(?";
+  for (std::size_t column = 1; column < columns; ++column) row += ", ?";
+  std::string sql = start + row;
+  for (std::size_t more = 1; more < rows; ++more) sql.append("), ").append(row);
+  return sql + ") ON CONFLICT DO NOTHING";
+}
 
 }  // namespace
 
@@ -42,8 +53,10 @@ void BatchWriter::write() {
   }
   if (!creates) layout_.create_indexes(table_);
 
-  if (creates || merges) {
-    for (const Row& row : batch_.rows) put(row, creates);
+  if (creates) {
+    create_all();
+  } else if (merges) {
+    for (const Row& row : batch_.rows) put(row, false);
   } else if (operation == Operation::remove_edges) {
     Statement remove(database_, fmt::format("DELETE FROM {} WHERE {}", sql_name(table_.name),
                                             table_.key_condition()));
@@ -57,9 +70,10 @@ void BatchWriter::write() {
   }
 }
 
-void BatchWriter::read_key(std::string_view key) {
+void BatchWriter::read_key(std::string_view key, std::size_t first_value) {
   ByteReader in(key);
-  for (std::size_t index = 0; index < table_.key.size(); ++index) read_value(in, values_[index]);
+  for (std::size_t index = 0; index < table_.key.size(); ++index)
+    read_value(in, values_[first_value + index]);
 }
 
 bool BatchWriter::run(Statement& statement, std::size_t value_count) {
@@ -69,12 +83,43 @@ bool BatchWriter::run(Statement& statement, std::size_t value_count) {
   return statement.run();
 }
 
-void BatchWriter::put(const Row& row, bool expects_new) {
-  read_key(row.key);
+void BatchWriter::create_all() {
+  const std::size_t widest = values_.size();
+  const std::size_t group_rows =
+      std::clamp<std::size_t>(most_group_values / widest, 1, most_group_rows);
+  if (batch_.rows.size() >= group_rows) values_.resize(widest * group_rows);
+  for (std::span<const Row> rest = batch_.rows; !rest.empty();) {
+    const std::span<const Row> group = rest.first(std::min(group_rows, rest.size()));
+    rest = rest.subspan(group.size());
+    if (group.size() == group_rows && insert_group(group)) continue;
+    for (const Row& row : group) put(row, true);
+  }
+}
+
+// Returns false unless all rows name the same properties and are new. Some may be in by then.
+bool BatchWriter::insert_group(std::span<const Row> rows) {
+  const std::size_t columns = read_row(rows[0], 0);
+  const std::vector<PropertyId> shared = properties_;
+  for (std::size_t index = 1; index < rows.size(); ++index) {
+    read_row(rows[index], index * columns);
+    if (properties_ != shared) return false;
+  }
+  Statements& statements = statements_for(shared);
+  if (!statements.insert_group) {
+    statements.insert_group = std::make_unique<Statement>(
+        database_, insertion(statements.insert_start, columns, rows.size()));
+  }
+  run(*statements.insert_group, columns * rows.size());
+  return database_.changed_rows() == rows.size();
+}
+
+// Returns the number of its values, with those of the key.
+std::size_t BatchWriter::read_row(const Row& row, std::size_t first_value) {
+  read_key(row.key, first_value);
   properties_.clear();
   for (PropertyReader patch(row.patch); patch.valid(); patch.next()) {
     if (!table_.has_column_for(patch.id())) continue;
-    Value& value = values_[table_.key.size() + properties_.size()];
+    Value& value = values_[first_value + table_.key.size() + properties_.size()];
     properties_.push_back(patch.id());
     ByteReader in(patch.value());
     read_value(in, value);
@@ -89,8 +134,12 @@ void BatchWriter::put(const Row& row, bool expects_new) {
                 value.kind == ValueKind::list || value.kind == ValueKind::boolean);
     }
   }
+  return table_.key.size() + properties_.size();
+}
+
+void BatchWriter::put(const Row& row, bool expects_new) {
+  const std::size_t count = read_row(row, 0);
   const Statements& statements = statements_for(properties_);
-  const std::size_t count = table_.key.size() + properties_.size();
   Statement& first = expects_new ? *statements.insert : *statements.update;
   Statement& second = expects_new ? *statements.update : *statements.insert;
   if (!run(first, count) && !run(second, count)) {
@@ -109,7 +158,6 @@ BatchWriter::Statements& BatchWriter::statements_for(const std::vector<PropertyI
     layout_.create(table_, true);
   }
   std::string columns;
-  std::string places;
   std::string settings;
   for (std::size_t index = 0; index < table_.key.size() + properties.size(); ++index) {
     const bool is_key = index < table_.key.size();
@@ -117,18 +165,18 @@ BatchWriter::Statements& BatchWriter::statements_for(const std::vector<PropertyI
         sql_name(is_key ? table_.key[index].name
                         : table_.type.property(properties[index - table_.key.size()]).name);
     columns += (index == 0 ? "" : ", ") + column;
-    places += index == 0 ? "?" : ", ?";
     if (!is_key)
       settings += fmt::format("{}{} = ?{}", settings.empty() ? "" : ", ", column, index + 1);
   }
   const std::string name = sql_name(table_.name);
   const std::string update =
       settings.empty() ? "SELECT 1 FROM " + name : fmt::format("UPDATE {} SET {}", name, settings);
+  std::string start = fmt::format("INSERT INTO {} ({}) VALUES ", name, columns);
+  const std::string insert = insertion(start, table_.key.size() + properties.size(), 1);
   return statements_[properties] = {
-             std::make_unique<Statement>(
-                 database_, fmt::format("INSERT INTO {} ({}) VALUES ({}) ON CONFLICT DO NOTHING",
-                                        name, columns, places)),
-             std::make_unique<Statement>(database_, update + " WHERE " + table_.key_condition())};
+             std::make_unique<Statement>(database_, insert),
+             std::make_unique<Statement>(database_, update + " WHERE " + table_.key_condition()),
+             std::move(start)};
 }
 
 // For each end of an edge table at this vertex type: `table WHERE condition`.

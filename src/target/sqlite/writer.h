@@ -2,6 +2,7 @@
 
 #include <map>
 #include <memory>
+#include <span>
 #include <string>
 #include <vector>
 
@@ -22,14 +23,19 @@ class BatchWriter {
   struct Statements {
     std::unique_ptr<Statement> insert;
     std::unique_ptr<Statement> update;
+    std::string insert_start;                 // Up to its first row.
+    std::unique_ptr<Statement> insert_group;  // Made when it is first needed.
   };
 
+  void create_all();
+  bool insert_group(std::span<const Row> rows);
   void put(const Row& row, bool expects_new);
+  std::size_t read_row(const Row& row, std::size_t first_value);
   void remove_vertices();
   std::vector<std::string> references_to_vertex();
   std::string unless_others_use_it();
   Statements& statements_for(const std::vector<PropertyId>& properties);
-  void read_key(std::string_view key);
+  void read_key(std::string_view key, std::size_t first_value = 0);
   bool run(Statement& statement, std::size_t value_count);
   void mark_json(std::string_view key, const Property& property, bool is_json);
   void forget_marks(std::string_view key);
