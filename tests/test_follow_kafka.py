@@ -75,3 +75,10 @@ def test_a_topic_that_dropped_unread_events_is_refused_until_a_load(table, topic
     notes.run("load", "--connection", table.url)
     topic.send(created(5, "e"))
     follow(notes, notes.url).wait_for("Row", "note", dict(enumerate("abcde", 1)))
+
+
+def test_a_topic_that_is_not_there_is_named(notes):
+    notes.url += ",misspelled"
+    [warning] = notes.catch_up().report["warnings"]
+    assert "no topic 'misspelled'" in warning
+    assert notes.notes() == {1: "a", 2: "b"}

@@ -142,3 +142,13 @@ def test_metrics_give_the_counts_the_epoch_and_the_position(source, notes, follo
     assert position(after) != position(before)
     assert after["reknit_lag_seconds"] >= 0
     assert after["reknit_events_per_second"] >= 0
+
+
+@on_one_worker
+def test_sigterm_exits_0_whatever_was_rejected(source, notes, follow):
+    notes.map_rows({"name": "note", "enum": ["a", "b"]})
+    follower = notes.followed(follow)
+    source.run("INSERT INTO t VALUES (3, 'unlisted'), (4, 'a')")
+    follower.wait_for("Row", "note", {1: "a", 2: "b", 4: "a"})
+    follower.terminate()
+    assert "1 invalid" in follower.stderr

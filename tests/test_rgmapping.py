@@ -293,6 +293,17 @@ def test_schemas_and_views_are_found_in_any_case(tables, database):
     assert tables.graph().lines() == ['V(1) day="2026-01-02"']
 
 
+@pytest.mark.databases("postgresql")
+def test_yaml_may_name_a_tables_schema(tables, database):
+    database.run("CREATE SCHEMA other", "CREATE TABLE other.t AS SELECT 1 AS n")
+    vertex = "{type_name: V, dataSourceName: other.t, idFieldName: n}"
+    tables.write(tables.manifest, f"{{graph: g, vertexMappings: {{vertex_types: [{vertex}]}}}}")
+    tables.read("load")
+    tables.write("e.jsonl", '{"op":"c","after":{"n":2},"source":{"schema":"other","table":"t"}}')
+    tables.run("follow", "--events", "e.jsonl")
+    assert tables.graph().lines() == ["V(1)", "V(2)"]
+
+
 @pytest.mark.targets("sqlite")
 @pytest.mark.parametrize(
     ("change", "message"),

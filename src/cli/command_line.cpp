@@ -158,7 +158,9 @@ class Program {
   Exit follow(Graph& graph) {
     const StopSignals signals;
     command_.follow.should_stop = StopSignals::has_come;
-    return conclude(graph.follow(command_.follow), command_.json);
+    const Exit exit = conclude(graph.follow(command_.follow), command_.json);
+    // A service that is told to stop has not failed, whatever it rejected while it ran.
+    return StopSignals::has_come() ? Exit::done : exit;
   }
 
   Exit drop_slot(Graph& graph) {

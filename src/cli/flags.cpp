@@ -181,6 +181,10 @@ class Flags {
         ->type_name("TIME");
     command.add_option("--time-column", range.column, "Their column, if no time_filter names one")
         ->type_name("NAME");
+    add_patch_flag(command);
+  }
+
+  void add_patch_flag(CLI::App& command) {
     command.add_option("--patch", command_.patch_paths, "Apply these connector patches, in memory")
         ->allow_extra_args(false)
         ->type_name("FILE");
@@ -273,6 +277,7 @@ class Flags {
     };
     CLI::App& follow = add_writing("follow", "Apply change events as they come");
     add_source_flags(follow, "A file, -, kafka://host:port/topic,... or postgresql://...");
+    add_patch_flag(follow);
     follow
         .add_option_function<double>(
             "--until-idle", [&how](double seconds) { how.until_idle_seconds = seconds; },

@@ -6,6 +6,15 @@
 namespace reknit::manifest::rgmapping {
 namespace {
 
+// As in SQL, a schema may stand before the table's name.
+void split_schema(ElementTable& element) {
+  std::string& name = element.table.text;
+  const std::size_t dot = name.find('.');
+  if (dot == 0 || dot == std::string::npos || dot + 1 == name.size()) return;
+  element.schema = {name.substr(0, dot), element.table.where};
+  name.erase(0, dot + 1);
+}
+
 class YamlReader {
  public:
   explicit YamlReader(Problems& problems) : problems_(problems) {}
@@ -23,6 +32,7 @@ class YamlReader {
     has_all_vertices_ = has_all_vertices_ && vertices.is_sound();
     Fields edges(fields.find("edgeMappings"), Place::edge_mappings, "edge_types", problems_);
     for (const YamlNode* node : limited(edges, "edge_types")) read_edge(node);
+    for_each_element(graph_, split_schema);
     return std::move(graph_);
   }
 

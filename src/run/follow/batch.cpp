@@ -170,9 +170,10 @@ void Batch::fill_unchanged(const Step& step, std::string_view owner, bool has_mo
   const Lane& lane = step.lane;
   const bool follows_delete = event.kind == Kind::create && !lane.departed_owner.empty() &&
                               lane.departed_with == hash_of(event.transaction, event.log_position);
-  if (has_moved || follows_delete) fill_from(lane.departed_owner, lane.departed);
-  // After a load, events come again whose old keys the ledger no longer has.
+  // A new key has a row already only if the event comes again, or after a load. That row is then
+  // the one that moved, and the old key may be another's.
   fill_from(owner, owner.empty() ? RowState{Is::gone} : recent(step, owner).now);
+  if (has_moved || follows_delete) fill_from(lane.departed_owner, lane.departed);
 }
 
 bool Batch::depart(const Step& step, std::string_view owner) {

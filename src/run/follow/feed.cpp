@@ -26,7 +26,7 @@ void Feed::take(events::Pack& pack, const std::function<void()>& meanwhile) {
   }
   // An idle source would otherwise fill the queue with nothing while the target is away.
   if (!packs_.empty() && packs_.back().events.empty() && !packs_.back().lacks_start &&
-      packs_.back().is_open == pack.is_open) {
+      packs_.back().warnings.empty() && packs_.back().is_open == pack.is_open) {
     packs_.pop_back();
   }
   std::vector<events::Event> events = std::exchange(pack.events, {});
@@ -35,6 +35,7 @@ void Feed::take(events::Pack& pack, const std::function<void()>& meanwhile) {
   packs_.back().events = std::move(events);
   bytes_ += std::exchange(pack.bytes, 0);
   pack.new_tables.clear();
+  pack.warnings.clear();
   pack.lacks_start = false;
   changed_.notify_all();
 }

@@ -97,8 +97,8 @@ class Follower final : private Observer {
                    : *events::open_event_file(how_.events));
       }
       return true;
-    } catch (const events::postgres::ShapeChanged&) {
-      is_reshaped_ = true;
+    } catch (const events::postgres::NeedsSnapshot& need) {
+      unlogged_change_ = need.reason;
     } catch (const Error& error) {
       // A snapshot is too dear to try for ever.
       constexpr int most_failed_snapshots = 3;
@@ -130,8 +130,10 @@ class Follower final : private Observer {
       for (const std::size_t resource : wanted.resources[table.wanted])
         routes_->refuse_if_unfit(resource);
     }
-    if (has_started && !std::exchange(is_reshaped_, false) &&
-        mark.position.shapes == survey.shapes()) {
+    warn_of_shared_keys(survey);
+    std::string_view change = std::exchange(unlogged_change_, {});
+    if (has_started && change.empty()) change = slot.unlogged_change(mark.position, survey);
+    if (has_started && change.empty()) {
       slot.check_reaches(mark.position.slot.number);
       return follow(*slot.stream());
     }
@@ -141,19 +143,37 @@ class Follower final : private Observer {
                   fmt::format("the slot {} exists, and this ledger did not make it", slot.name()),
                   "choose another --slot, or drop that one with `drop-slot` if nothing needs it");
     }
-    journal_.note(has_started ? "a mapped column or table has changed, so the tables are read anew"
+    journal_.note(has_started ? fmt::format("{}, so the tables are read anew", change)
                               : fmt::format("making the slot {}, and reading the tables as of its "
                                             "start; `drop-slot` frees it",
                                             slot.name()));
+    const bool has_same_tables = has_started && mark.position.shapes == survey.shapes();
     mark.position.slot = {slot.name()};
     save(mark);
     const events::postgres::Slot::Snapshot snapshot = slot.renew([&] { stop_if_asked(); });
-    load(SnapshotLoad(manifest_, how_, wanted, survey, snapshot.name));
-    mark.position.slot.number = snapshot.lsn;
-    mark.position.shapes = survey.shapes();
-    mark.shown_position = events::postgres::shown_lsn(snapshot.lsn);
+    SnapshotLoad reading(manifest_, how_, wanted, survey, snapshot.name);
+    // It then stands for events, which remove whatever they say.
+    if (has_same_tables) reading.run.max_delete_share = 1;
+    load(reading);
+    std::vector<events::Mark> offsets = std::move(mark.position.next_offsets);
+    mark.position = snapshot.position;
+    mark.position.next_offsets = std::move(offsets);
+    mark.shown_position = events::postgres::shown_lsn(mark.position.slot.number);
+    mark.epoch = writer_->ledger().catalog().epoch;
     save(mark);
     follow(*slot.stream());
+  }
+
+  void warn_of_shared_keys(const events::postgres::Survey& survey) {
+    std::string names;
+    for (const auto& table : survey.tables) {
+      if (!table.has_unique_keys) names += (names.empty() ? "" : ", ") + table.name.name;
+    }
+    if (names.empty()) return;
+    warn_once(fmt::format(
+        "no unique index keeps two rows from having one owner in {}; where they do, a change to "
+        "one replaces or removes both until the next `load`, so key each by its primary key",
+        names));
   }
 
   // The key that an RGMapping takes from the catalog decides what is asked of the table.
@@ -299,7 +319,7 @@ class Follower final : private Observer {
   std::thread::id caller_ = std::this_thread::get_id();
   bool is_stopping_ = false;
   bool is_loading_ = false;
-  bool is_reshaped_ = false;
+  std::string_view unlogged_change_;
   bool has_heard_source_ = false;
   int failed_snapshots_ = 0;  // In a row.
   std::string last_failure_;

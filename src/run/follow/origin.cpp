@@ -27,7 +27,10 @@ OriginKind kind_of_origin(const std::string& events) {
   const std::string scheme = scheme_of(events);
   if (scheme == "kafka") return OriginKind::kafka;
   if (scheme == "postgresql" || scheme == "postgres") return OriginKind::postgres;
-  if (!events.empty() && events.find("://") == std::string::npos) return OriginKind::file;
+  // libpq's `host=… password=…` must not be shown as the name of a missing file.
+  const bool is_path =
+      events.find("://") == std::string::npos && events.find("password=") == std::string::npos;
+  if (!events.empty() && is_path) return OriginKind::file;
   throw Error(ErrorKind::manifest, "--events must be a file, -, kafka://… or postgresql://…",
               "follow other databases through Debezium and Kafka");
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <set>
 
 #include "core/text.h"
 #include "reknit/error.h"
@@ -131,6 +132,14 @@ bool Routes::has_table_connector(std::size_t resource) const {
                      [&](const Reader& reader) { return reader.resource == resource; });
 }
 
+bool Routes::has_several_tables(std::size_t resource) const {
+  std::set<std::pair<std::string, std::string>> tables;
+  for (const Reader& reader : readers_) {
+    if (reader.resource == resource) tables.emplace(reader.table.schema, reader.table.name);
+  }
+  return tables.size() > 1;
+}
+
 const std::vector<std::size_t>& Routes::of(const events::TableRef& table) {
   constexpr std::size_t most_known = 100'000;
   name_.assign(table.schema).append(1, '\0').append(table.database).append(1, '\0');
@@ -159,8 +168,10 @@ std::vector<std::size_t> Routes::find(const events::TableRef& table) const {
   const std::string& home = table.schema.empty() ? table.database : table.schema;
   const auto is_at_home = [&](const Reader& one) { return is_alike(one.table.schema, home); };
   if (!table.schema.empty() && std::none_of(named.begin(), named.end(), is_at_home)) {
-    warn_(fmt::format("the events of {0}.{1} are ignored, since the manifest reads {2}.{1}",
-                      table.schema, table.name, named.front().table.schema));
+    warn_(
+        fmt::format("the events of {0}.{1} are ignored, since the manifest reads {2}.{1}; to "
+                    "follow them, name that schema: `schema_name: {0}`, or {0}.{1} in an RGMapping",
+                    table.schema, table.name, named.front().table.schema));
     return {};
   }
   prefer(named, is_at_home);
@@ -203,9 +214,8 @@ Routes::Wanted Routes::wanted_tables() const {
     if (fields.empty()) reads_all[place] = true;
     if (reads_all[place]) table.fields.clear();
     if (pipeline.ownership == Ownership::element && makes_versions(pipeline, schema)) continue;
-    const std::vector<std::string> keys = key_fields_of(pipeline, schema);
-    table.key_fields.insert(table.key_fields.end(), keys.begin(), keys.end());
-    table.needs_whole_row = table.needs_whole_row || keys.empty();
+    table.keys.push_back(key_fields_of(pipeline, schema));
+    table.shares_resource = table.shares_resource || has_several_tables(reader.resource);
   }
   return wanted;
 }

@@ -23,6 +23,9 @@ class Routes {
   // Refuses any other such resource when its first event comes.
   const std::vector<std::size_t>& of(const events::TableRef& table);
 
+  // The ledger does not know which of them each owner came from.
+  bool has_several_tables(std::size_t resource) const;
+
   // What to ask of a database, with the resources for each table.
   struct Wanted {
     std::vector<events::postgres::WantedTable> tables;

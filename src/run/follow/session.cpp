@@ -30,8 +30,11 @@ Session::Session(Setting setting)
                   .warn = setting_.warn}),
       committed_(read_bookmark(writer_.ledger().store())),
       read_(committed_) {
-  // After what another command did, the same file may have something to say again.
-  if (read_.epoch != writer_.ledger().catalog().epoch) read_.position.file = {};
+  if (read_.epoch != writer_.ledger().catalog().epoch) {
+    // After what another command did, the same file may have something to say again.
+    read_.position.file = {};
+    read_.position.overlap_end = events::Position::unknown;
+  }
   casting_.emplace(writer_, setting_.warn);
 }
 
@@ -53,7 +56,7 @@ void Session::run(events::EventSource& source) {
   const bool has_ended = feed.has_ended();
   const std::exception_ptr failure = feed.close();
   if (!is_open_) {
-    if ((has_ended && !failure) || is_idle()) sequencer_.give_up();
+    if ((has_ended && !failure) || is_idle()) sequencer_.give_up(sequencer_.arrivals());
     if (has_news_ || batch_ || read_.position != committed_.position ||
         (!has_committed_ && !failure))
       commit(feed);
@@ -73,6 +76,7 @@ void Session::run(events::EventSource& source) {
 
 void Session::take(events::Pack& pack, Feed& feed) {
   has_heard_source_ = true;
+  for (const std::string& warning : pack.warnings) setting_.warn(warning);
   learn_of_tables(pack, feed);
   if (pack.lacks_start) sequencer_.expect_losses();
   if (!pack.events.empty() || !pack.is_caught_up) last_event_ = Clock::now();
@@ -127,7 +131,13 @@ void Session::warn_of_key(const events::TableRef& table, const TableFacts& facts
         pipeline.mapped_fields(casting_->catalog.schema, false).optional;
     return std::find(given.begin(), given.end(), field) == given.end();
   });
-  if (in_key >= columns) return;
+  if (in_key >= columns) {
+    if (fields.empty() || in_key == std::ssize(facts.primary_key)) return;
+    return setting_.warn(fmt::format(
+        "'{}' is keyed by only part of the primary key of '{}'; where rows share that part, an "
+        "event for one replaces or removes them all, so make the whole of it the `sync` key",
+        pipeline.resource, table.name));
+  }
   setting_.warn(fmt::format(
       "'{}' is not keyed by the primary key of '{}', so its updates and deletes need the whole old "
       "row; in PostgreSQL, give the table REPLICA IDENTITY FULL",
@@ -144,17 +154,38 @@ void Session::apply(const events::Event& event) {
   const std::vector<std::size_t>& resources = setting_.routes.of(event.table);
   if (resources.empty() && !event.table.name.empty()) {
     ++ignored_;
-    return;
+    return note_unmapped(event.table);
   }
   if (!batch_) batch_.emplace(writer_, *casting_, setting_.memory_limit_bytes / memory_shares);
-  for (const std::size_t resource : resources) batch_->add(event, resource);
-  if (!resources.empty()) return;
+  for (const std::size_t resource : resources) {
+    if (event.kind == Kind::truncate && setting_.routes.has_several_tables(resource)) {
+      reject(event, resource,
+             "this truncates one of the resource's tables, and the ledger cannot tell its rows "
+             "from the others'; run `load`, or give each table a resource");
+    } else {
+      batch_->add(event, resource);
+    }
+  }
   // A reject is kept under some resource, and nothing tells whose this is.
-  events::Event stray = event;
-  if (stray.kind != Kind::malformed)
-    stray.rejection = {.reason = "the event must name its table in `source.table`"};
-  stray.kind = Kind::malformed;
-  batch_->add(stray, setting_.routes.resources().front());
+  if (resources.empty()) {
+    reject(event, setting_.routes.resources().front(),
+           "the event must name its table in `source.table`");
+  }
+}
+
+// One that is malformed already keeps its reason.
+void Session::reject(events::Event event, std::size_t resource, std::string reason) {
+  constexpr auto malformed = events::Event::Kind::malformed;
+  if (std::exchange(event.kind, malformed) != malformed)
+    event.rejection = {.reason = std::move(reason)};
+  batch_->add(event, resource);
+}
+
+void Session::note_unmapped(const events::TableRef& table) {
+  constexpr std::size_t most_noted = 20;
+  if (unmapped_tables_.size() == most_noted || !unmapped_tables_.insert(table.name).second) return;
+  setting_.journal.note(
+      fmt::format("no resource follows the table '{}', so its events are ignored", table.name));
 }
 
 bool Session::is_due(const Feed& feed) const {
@@ -225,16 +256,18 @@ void Session::count_unrouted(Outcome outcome, std::uint64_t count) {
 void Session::watch_for_hold_up() {
   const Clock::time_point now = Clock::now();
   const std::uint64_t progress = sequencer_.progress();
-  if (std::exchange(last_progress_, progress) != progress || sequencer_.waiting_events() == 0) {
-    held_up_since_ = now;
-    was_caught_up_in_hold_up_ = false;
-  }
+  if (std::exchange(last_progress_, progress) != progress || sequencer_.waiting_events() == 0)
+    held_up_arrivals_.reset();
   if (is_caught_up_ && !has_news_ && sequencer_.waiting_events() == 0)
     setting_.monitor.set_behind_since(oldest_unseen_ms_ = 0);
-  was_caught_up_in_hold_up_ = was_caught_up_in_hold_up_ || is_caught_up_;
-  if (!was_caught_up_in_hold_up_ || now < held_up_since_ + longest_hold_up) return;
-  held_up_since_ = now;
-  sequencer_.give_up();
+  if (!held_up_arrivals_ && is_caught_up_ && sequencer_.waiting_events() > 0) {
+    held_up_arrivals_ = sequencer_.arrivals();
+    held_up_since_ = now;
+  }
+  if (!held_up_arrivals_ || now < held_up_since_ + longest_hold_up) return;
+  // The transactions that have begun to come since then may well be on their way.
+  sequencer_.give_up(*held_up_arrivals_);
+  held_up_arrivals_.reset();
   if (sequencer_.progress() == progress) setting_.warn(sequencer_.hold_up());
 }
 

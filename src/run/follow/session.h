@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <optional>
+#include <set>
 
 #include "reknit/follow.h"
 #include "run/follow/batch.h"
@@ -41,6 +42,8 @@ class Session {
   void learn_of_tables(const events::Pack& pack, Feed& feed);
   void warn_of_key(const events::TableRef& table, const TableFacts& facts, std::size_t resource);
   void apply(const events::Event& event);
+  void note_unmapped(const events::TableRef& table);
+  void reject(events::Event event, std::size_t resource, std::string reason);
   bool is_due(const Feed& feed) const;
   void commit(Feed& feed);
   void count_unrouted(Outcome outcome, std::uint64_t count);
@@ -66,7 +69,9 @@ class Session {
   std::uint64_t oldest_unseen_ms_ = 0;
   std::uint64_t newest_applied_ms_ = 0;
   std::uint64_t last_progress_ = 0;
-  bool was_caught_up_in_hold_up_ = false;
+  // Once the source has been caught up with during a hold-up, the sequencer's arrivals then.
+  std::optional<std::uint64_t> held_up_arrivals_;
+  std::set<std::string> unmapped_tables_;  // Those that it has told of.
   Clock::time_point last_event_ = Clock::now();
   Clock::time_point last_commit_ = last_event_;
   Clock::time_point first_news_ = last_event_;

@@ -40,7 +40,8 @@ struct Event {
   // Packed rows. Only the key in `before` counts, and it is empty if the event has none.
   std::string before;
   std::string after;
-  Rejection rejection;  // Of a malformed one.
+  Rejection rejection;        // Of a malformed one.
+  bool is_cut_short = false;  // The input ends inside it, so it may yet come whole.
 
   std::string origin;
   std::uint64_t line = 0;

@@ -142,6 +142,7 @@ class EventFile final : public EventSource {
       if (splitter_.is_between_values()) mark_position();
       if (pack_.is_full()) hand_over(false);
     }
+    has_ended_ = true;
     splitter_.flush();
     hand_over(true);
   }
@@ -178,7 +179,7 @@ class EventFile final : public EventSource {
 
   void add_text(std::string_view text, std::uint64_t line) {
     if (const Node* value = json_->read(text, problem_)) return add_value(*value, line);
-    Event event{.origin = origin_, .line = line};
+    Event event{.is_cut_short = has_ended_, .origin = origin_, .line = line};
     spoil(event,
           text.empty() ? fmt::format("the event is larger than {} MiB", limits::record_bytes >> 20)
                        : "the event is not JSON: " + problem_,
@@ -216,6 +217,7 @@ class EventFile final : public EventSource {
   ValueSplitter splitter_{[this](auto text, std::uint64_t line) { add_text(text, line); }};
   std::uint64_t line_ = 0;
   std::uint64_t hash_ = 0;
+  bool has_ended_ = false;
   Marks next_offsets_;
   Pack pack_;
 };

@@ -34,6 +34,12 @@ struct Position {
 
   Mark slot;                 // With the end of the last commit, or 0 before the snapshot is in.
   std::uint64_t shapes = 0;  // A hash of the tables as the snapshot found them.
+  std::uint64_t publication = 0;  // The same of the publication.
+  std::vector<Mark> partitions;   // By id, the file that holds each.
+  // Another command may have put into the ledger what was committed before this.
+  std::uint64_t overlap_end = 0;
+
+  static constexpr std::uint64_t unknown = ~std::uint64_t{0};
 
   bool operator==(const Position&) const = default;
 };
@@ -43,7 +49,8 @@ void fields(auto& archive, Mark& mark) {
 }
 
 void fields(auto& archive, Position& position) {
-  archive(position.next_offsets, position.file, position.file_hash, position.slot, position.shapes);
+  archive(position.next_offsets, position.file, position.file_hash, position.slot, position.shapes,
+          position.publication, position.partitions, position.overlap_end);
 }
 
 // Consecutive events.
@@ -52,6 +59,7 @@ struct Pack {
   std::size_t bytes = 0;
   std::vector<std::pair<TableRef, TableFacts>>
       new_tables;  // Those whose first rows are among them.
+  std::vector<std::string> warnings;
 
   Position position;           // After them.
   std::string shown_position;  // For people.

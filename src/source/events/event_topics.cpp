@@ -93,6 +93,7 @@ class EventTopics final : public EventSource {
     if (!is_first && partitions.size() == lanes_.size()) return;
     // Debezium makes a table's topic with its first event, but some topic must be there.
     if (partitions.empty()) consumer_.partitions_of(topics_);
+    if (is_first) warn_of_missing_topics(partitions);
     const Offsets firsts = consumer_.first_offsets(partitions);
     const Offsets ends = consumer_.end_offsets(partitions);
     Offsets starts;
@@ -110,6 +111,15 @@ class EventTopics final : public EventSource {
     }
     consumer_.assign(starts);
     for (const Partition& partition : partitions) consumer_.resume(partition);
+  }
+
+  void warn_of_missing_topics(const std::vector<Partition>& partitions) {
+    for (const std::string& topic : topics_) {
+      const auto is_its = [&](const Partition& partition) { return partition.topic == topic; };
+      if (std::any_of(partitions.begin(), partitions.end(), is_its)) continue;
+      pack_.warnings.push_back(fmt::format(
+          "there is no topic '{}'; check its name, unless its first event is yet to come", topic));
+    }
   }
 
   void add(const KafkaMessage& message) {

@@ -158,8 +158,12 @@ void JsonEvents::read_change(const Node& payload, const Node* schema, const Enve
   const Node* row_schema = schema_of_field(schema, "after");
   auto [key, key_schema] = unwrapped(envelope.key);
   if (key != nullptr && !key->has_fields()) key = nullptr;
-  if (const Node* before = object_in(&payload, "before"))
+  if (const Node* before = child_named(payload, "before");
+      before != nullptr && before->kind != NodeKind::null) {
+    // To pass over it would hide a changed key.
+    if (!before->has_fields()) return spoil(event, "`before` must be an object, or null");
     rows_.put_row(event.before, *before, row_schema, is_from_postgres);
+  }
   if (event.kind == Kind::remove) {
     if (key != nullptr && event.before.empty())
       rows_.put_row(event.before, *key, key_schema, is_from_postgres);

@@ -35,6 +35,7 @@ void make_noise(Event& event) {
 }  // namespace
 
 std::uint64_t Sequencer::Transaction::missing() const {
+  if (is_given_up) return 0;
   const std::uint64_t of_all = commit->order - std::min(commit->order, events);
   if (commit->counts.empty()) return of_all;
   return std::min(of_all, needed_mapped_events - std::min(needed_mapped_events, mapped_events));
@@ -50,7 +51,12 @@ void Sequencer::restore() {
     std::vector<Mark> ranks;
     std::vector<Mark> truncates;
     std::vector<std::string> closed;
-    Unpacker{state}(ranks, truncates, closed, arrivals_, possible_losses_, commits_tell_counts_);
+    std::vector<std::string> given_up;
+    std::vector<std::vector<Mark>> last_orders;
+    Unpacker{state}(ranks, truncates, closed, arrivals_, possible_losses_, commits_tell_counts_,
+                    given_up, last_orders);
+    for (std::size_t at = 0; at < given_up.size(); ++at)
+      given_up_[given_up[at]] = by_name(last_orders.at(at));
     last_ranks_ = by_name(ranks);
     truncated_at_ = by_name(truncates);
     closed_in_order_.assign(closed.begin(), closed.end());
@@ -85,10 +91,17 @@ void Sequencer::shelve() {
   }
   unshelved_bytes_ = 0;
   const auto count = static_cast<std::ptrdiff_t>(std::min(closed_.size(), remembered_on_shelf));
-  std::string state =
-      pack(listed(last_ranks_), listed(truncated_at_),
-           std::vector<std::string>(closed_in_order_.end() - count, closed_in_order_.end()),
-           arrivals_, possible_losses_, commits_tell_counts_);
+  const std::vector<std::string> closed(closed_in_order_.end() - count, closed_in_order_.end());
+  std::vector<std::string> given_up;
+  std::vector<std::vector<Mark>> last_orders;
+  for (const std::string& id : closed) {
+    const auto found = given_up_.find(id);
+    if (found == given_up_.end()) continue;
+    given_up.push_back(id);
+    last_orders.push_back(listed(found->second));
+  }
+  std::string state = pack(listed(last_ranks_), listed(truncated_at_), closed, arrivals_,
+                           possible_losses_, commits_tell_counts_, given_up, last_orders);
   if (state != shelved_state_) ends_.shelf.put(state_key, shelved_state_ = std::move(state));
 }
 
@@ -111,6 +124,8 @@ void Sequencer::add(Event event) {
   if (event.transaction.empty()) return add_loose(std::move(event));
   const std::string id = event.transaction;
   const bool is_commit = event.kind == Event::Kind::commit;
+  if (const auto found = given_up_.find(id); found != given_up_.end())
+    return add_late(std::move(event), found->second);
   if (is_repeat(event)) {
     if (is_commit) close(id, false);
     make_noise(event);
@@ -131,8 +146,10 @@ void Sequencer::add(Event event) {
 
 void Sequencer::add_loose(Event event) {
   using enum Event::Kind;
-  if (event.kind == malformed && possible_losses_ < std::numeric_limits<std::uint64_t>::max())
+  if (event.kind == malformed && !event.is_cut_short &&
+      possible_losses_ < std::numeric_limits<std::uint64_t>::max()) {
     ++possible_losses_;
+  }
   const auto lane = lanes_.find(lane_of(event));
   if (event.kind == noise || event.kind == malformed || lane == lanes_.end() ||
       lane->second.empty()) {
@@ -140,6 +157,16 @@ void Sequencer::add_loose(Event event) {
   }
   const std::string id = lane->second.rbegin()->second;
   keep(id, first_rider + open_.at(id).riders, std::move(event));
+}
+
+// A partition keeps its order, so what lies past the last that it brought is new.
+void Sequencer::add_late(Event event, Marks& last_orders) {
+  if (event.kind == Event::Kind::commit || event.order <= last_orders[lane_of(event)]) {
+    make_noise(event);
+  } else {
+    last_orders[lane_of(event)] = event.order;
+  }
+  add_loose(std::move(event));
 }
 
 void Sequencer::keep(const std::string& id, std::uint64_t order, Event event) {
@@ -162,6 +189,8 @@ bool Sequencer::enter(Transaction& transaction, const std::string& id, std::uint
   if ((word & bit) != 0) return false;
   word |= bit;
   ++waiting_events_;
+  if (transaction.first_arrival == 0 || arrival.number < transaction.first_arrival)
+    transaction.first_arrival = arrival.number;
 
   const Event& event = arrival.event;
   if (order == 0) {
@@ -175,11 +204,14 @@ bool Sequencer::enter(Transaction& transaction, const std::string& id, std::uint
     ++transaction.events;
     if (ends_.is_mapped(event.table)) ++transaction.mapped_events;
     const std::string& lane = lane_of(event);
-    const auto is_it = [&](const auto& entry) { return entry.first == lane; };
-    if (std::none_of(transaction.lanes.begin(), transaction.lanes.end(), is_it)) {
-      transaction.lanes.emplace_back(lane, arrival.number);
+    std::vector<Part>& parts = transaction.parts;
+    auto part =
+        std::find_if(parts.begin(), parts.end(), [&](auto& one) { return one.lane == lane; });
+    if (part == parts.end()) {
+      part = parts.insert(part, {lane, arrival.number});
       lanes_[lane][arrival.number] = id;
     }
+    part->last_order = std::max(part->last_order, order);
   }
   return true;
 }
@@ -196,10 +228,10 @@ void Sequencer::apply_what_is_whole() {
 // What precedes a transaction in a partition was committed before it. If that is still open, it
 // is a repeat whose commit has been forgotten, or else its commit was lost.
 void Sequencer::close_earlier_in_lanes(const Transaction& transaction) {
-  for (const auto& [name, number] : transaction.lanes) {
-    if (name.find('/') == std::string::npos) continue;
-    const auto& lane = lanes_.at(name);
-    while (lane.begin()->first < number && !open_.at(lane.begin()->second).commit) {
+  for (const Part& part : transaction.parts) {
+    if (part.lane.find('/') == std::string::npos) continue;
+    const auto& lane = lanes_.at(part.lane);
+    while (lane.begin()->first < part.first_arrival && !open_.at(lane.begin()->second).commit) {
       const std::string id = lane.begin()->second;
       close(id, open_.at(id).is_surely_new);
     }
@@ -210,6 +242,7 @@ void Sequencer::close(const std::string& id, bool applies) {
   if (closed_.insert(id).second) closed_in_order_.push_back(id);
   if (closed_.size() > remembered_in_memory) {
     closed_.erase(closed_in_order_.front());
+    given_up_.erase(closed_in_order_.front());
     closed_in_order_.pop_front();
   }
   auto entry = open_.extract(id);
@@ -217,7 +250,11 @@ void Sequencer::close(const std::string& id, bool applies) {
   ++closed_count_;
   Transaction& transaction = entry.mapped();
   with_unshelved_.erase(id);
-  for (const auto& [lane, number] : transaction.lanes) lanes_.at(lane).erase(number);
+  for (const Part& part : transaction.parts) lanes_.at(part.lane).erase(part.first_arrival);
+  if (applies && (transaction.is_given_up || !transaction.commit)) {
+    Marks& last_orders = given_up_[id];
+    for (const Part& part : transaction.parts) last_orders[part.lane] = part.last_order;
+  }
 
   const auto give = [&](std::uint64_t order, Event& event) {
     --waiting_events_;
@@ -282,21 +319,22 @@ void Sequencer::note_quiet() {
   if (open_.empty()) possible_losses_ = 0;
 }
 
-void Sequencer::give_up() {
+void Sequencer::give_up(std::uint64_t by_arrival) {
   std::uint64_t given_up = 0;
   while (possible_losses_ > 0 && !committed_.empty()) {
     Transaction& first = open_.at(committed_.front());
-    if (first.missing() > possible_losses_) break;
+    if (first.missing() > possible_losses_ || first.first_arrival > by_arrival) break;
     possible_losses_ -= first.missing();
-    first.commit->order = 0;
+    first.is_given_up = true;
     ++given_up;
     apply_what_is_whole();
   }
   // What was lost may be a commit.
   while (possible_losses_ > 0 && committed_.empty() && !open_.empty()) {
     const auto first = std::min_element(open_.begin(), open_.end(), [](auto& left, auto& right) {
-      return left.second.lanes.front().second < right.second.lanes.front().second;
+      return left.second.first_arrival < right.second.first_arrival;
     });
+    if (first->second.first_arrival > by_arrival) break;
     --possible_losses_;
     ++given_up;
     close(std::string(first->first), first->second.is_surely_new);

@@ -45,13 +45,15 @@ class Sequencer {
 
   // Some events will never come, since the source has dropped them.
   void expect_losses();
-  // The source has had no more for a while. Stops waiting for events that can be taken for lost.
-  void give_up();
+  // Stops waiting for events that can be taken for lost, in the transactions that had begun to
+  // come by that count of arrivals(). If such an event comes after all, it is applied then.
+  void give_up(std::uint64_t by_arrival);
   // The source has no more for now.
   void note_quiet();
 
   std::uint64_t waiting_events() const { return waiting_events_; }
   std::size_t waiting_transactions() const { return open_.size(); }
+  std::uint64_t arrivals() const { return arrivals_; }
   std::size_t unshelved_bytes() const { return unshelved_bytes_; }
   // Differs once anything has stopped waiting.
   std::uint64_t progress() const { return closed_count_; }
@@ -64,14 +66,21 @@ class Sequencer {
     std::uint64_t number = 0;
     Event event;
   };
+  // A transaction's part in one partition.
+  struct Part {
+    std::string lane;
+    std::uint64_t first_arrival = 0;
+    std::uint64_t last_order = 0;
+  };
   struct Transaction {
     std::map<std::uint64_t, Arrival> unshelved;   // By order. A commit's is 0.
     std::map<std::uint64_t, std::uint64_t> seen;  // The orders, 64 to a word.
     std::uint64_t events = 0;
     std::uint64_t mapped_events = 0;
     std::uint64_t riders = 0;  // Events of no transaction, which must not overtake it.
-    // For each partition, the first of its arrivals there.
-    std::vector<std::pair<std::string, std::uint64_t>> lanes;
+    std::vector<Part> parts;
+    std::uint64_t first_arrival = 0;
+    bool is_given_up = false;
     bool is_shelved = false;
     bool is_surely_new = false;
 
@@ -85,6 +94,7 @@ class Sequencer {
   bool is_repeat(const Event& event) const;
   bool is_surely_new(const Event& event) const;
   void add_loose(Event event);
+  void add_late(Event event, Marks& last_orders);
   // False if it has come before.
   bool enter(Transaction& transaction, const std::string& id, std::uint64_t order,
              const Arrival& arrival);
@@ -102,6 +112,8 @@ class Sequencer {
   std::map<std::string, std::map<std::uint64_t, std::string>, std::less<>> lanes_;
   std::deque<std::string> closed_in_order_;  // The latest, to know their events if they come again.
   std::unordered_set<std::string> closed_;
+  // Those of them that were applied before they were whole, with the last order in each partition.
+  std::unordered_map<std::string, Marks> given_up_;
   Marks last_ranks_;       // By series, of the commits that have come.
   Marks truncated_at_;     // By table.
   Marks highest_applied_;  // The same.

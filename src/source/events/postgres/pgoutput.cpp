@@ -91,8 +91,10 @@ void Pgoutput::read(std::string_view message, std::uint64_t lsn, Pack& pack) {
       in.take(1);
       for (std::uint64_t index = 0; index < count; ++index) {
         const auto found = relations_.find(in.number(4));
-        if (found != relations_.end())
-          pack.add(event_for(found->second, Event::Kind::truncate, lsn));
+        if (found == relations_.end()) continue;
+        if (found->second.table.wanted.shares_resource)
+          throw NeedsSnapshot{"one of a resource's tables was truncated"};
+        pack.add(event_for(found->second, Event::Kind::truncate, lsn));
       }
       return;
     }
@@ -117,7 +119,7 @@ void Pgoutput::read_relation(WireReader& in) {
     sent.push_back({std::string(name), fmt::format("{} {}", type, modifier)});
   }
   const std::vector<TableColumn>& followed = relation.table.followed.columns;
-  if (mapped_among(sent, relation.table.wanted) != followed) throw ShapeChanged();
+  if (mapped_among(sent, relation.table.wanted) != followed) throw NeedsSnapshot{shape_changed};
   relation.places.clear();
   for (const TableColumn& column : followed)
     relation.places.push_back(std::find(sent.begin(), sent.end(), column) - sent.begin());
@@ -141,6 +143,14 @@ void Pgoutput::read_row_change(char tag, WireReader& in, std::uint64_t lsn, Pack
       if (!new_.is_unchanged[at] || old_.cells[at].kind == tables::Cell::Kind::null) continue;
       new_.cells[at] = old_.cells[at];
       new_.is_unchanged[at] = false;
+    }
+    // What the ledger has under the old key may be a later row's.
+    const auto is_left_out = [&](std::size_t at) {
+      return at < new_.is_unchanged.size() && new_.is_unchanged[at];
+    };
+    if (commit_lsn_ < pack.position.overlap_end && !old_.cells.empty() &&
+        std::any_of(relation.places.begin(), relation.places.end(), is_left_out)) {
+      throw NeedsSnapshot{"a row with large values changed its key before another command wrote"};
     }
     put_row(relation, new_, event.after, event);
   }

@@ -12,9 +12,12 @@
 
 namespace reknit::events::postgres {
 
-// A mapped column has been added, dropped or retyped. The log says nothing of what that did to
-// the rows, so only a new snapshot can tell.
-struct ShapeChanged {};
+// The log does not say what has become of the rows, so only a new snapshot can tell.
+struct NeedsSnapshot {
+  std::string_view reason;  // A literal.
+};
+
+inline constexpr std::string_view shape_changed = "a mapped column or table has changed";
 
 // Takes big-endian fields off the front of a message. A short one is a `source` error.
 class WireReader {

@@ -10,6 +10,9 @@
 #include <set>
 #include <thread>
 
+#include "core/archive.h"
+#include "core/hash.h"
+#include "source/events/postgres/pgoutput.h"
 #include "source/events/postgres/stream.h"
 #include "source/table/postgres_link.h"
 
@@ -17,6 +20,9 @@ namespace reknit::events::postgres {
 namespace {
 
 enum SlotColumn : std::uint8_t { confirmed_lsn, active_process, wal_status, is_ours };
+
+// The comment on a publication that is ours to drop.
+constexpr std::string_view makers_mark = "'made by reknit follow'";
 
 tables::Sql statement() {
   return tables::Sql(tables::SqlDialect::postgres);
@@ -100,26 +106,48 @@ void Slot::drop_slot() {
 bool Slot::drop() {
   const bool existed = exists();
   if (existed) drop_slot();
-  // One that someone else made for us is theirs to drop.
-  tables::Sql owned = statement();
-  owned << "SELECT 1 FROM pg_catalog.pg_publication WHERE pg_has_role(pubowner, 'USAGE') AND "
-           "pubname = ";
-  if (!database_->ask(owned.text_value(name_)).empty()) {
+  if (maker_of_publication() == Maker::reknit) {
     link().expect(
         PQexec(link().server(), (statement() << "DROP PUBLICATION ").name(name_).text().c_str()));
   }
   return existed;
 }
 
+Slot::Maker Slot::maker_of_publication() {
+  tables::Sql sql = statement();
+  sql << "SELECT (pg_has_role(pubowner, 'USAGE') AND obj_description(oid, 'pg_publication') = "
+      << makers_mark << ")::int FROM pg_catalog.pg_publication WHERE pubname = ";
+  const auto rows = database_->ask(sql.text_value(name_));
+  return rows.empty() ? Maker::nobody : rows.front().at(0) == "1" ? Maker::reknit : Maker::another;
+}
+
+// A table that is taken out and put back gets another row, so even that shows.
+std::uint64_t Slot::hash_of_publication() {
+  tables::Sql sql = statement();
+  sql << "SELECT p.oid, pubinsert, pubupdate, pubdelete, pubtruncate, pubviaroot, r.oid "
+         "FROM pg_catalog.pg_publication p LEFT JOIN pg_catalog.pg_publication_rel r "
+         "ON prpubid = p.oid AND prrelid IN (0";
+  for (const FollowedTable& table : survey_.tables) sql << ", " << std::to_string(table.id);
+  (sql << ") WHERE pubname = ").text_value(name_) << " ORDER BY r.oid";
+  return hash_of(pack(database_->ask(sql)));
+}
+
 bool Slot::is_published() {
   tables::Sql sql = statement();
-  sql << "SELECT schemaname, tablename FROM pg_catalog.pg_publication_tables t "
-         "JOIN pg_catalog.pg_publication USING (pubname) WHERE pubinsert AND pubupdate AND "
+  // Before PostgreSQL 15, a publication has no list of columns.
+  sql << "SELECT schemaname, tablename, attname FROM pg_catalog.pg_publication_tables t "
+         "JOIN pg_catalog.pg_publication USING (pubname) LEFT JOIN jsonb_array_elements_text("
+         "nullif(to_jsonb(t) -> 'attnames', 'null')) a (attname) ON true "
+         "WHERE pubinsert AND pubupdate AND "
          "pubdelete AND pubtruncate AND to_jsonb(t) ->> 'rowfilter' IS NULL AND pubname = ";
   std::set<std::vector<std::string>> published;
   for (auto& row : database_->ask(sql.text_value(name_))) published.insert(std::move(row));
   return std::all_of(survey_.tables.begin(), survey_.tables.end(), [&](const auto& table) {
-    return published.contains({table.name.schema, table.name.name});
+    const auto has = [&](const TableColumn& column) {
+      return published.contains({table.name.schema, table.name.name, column.name});
+    };
+    return has({}) ||
+           (!table.columns.empty() && std::all_of(table.columns.begin(), table.columns.end(), has));
   });
 }
 
@@ -134,7 +162,13 @@ const Survey& Slot::check(std::vector<WantedTable> wanted) {
            .empty() &&
       std::all_of(survey_.tables.begin(), survey_.tables.end(),
                   [](const FollowedTable& table) { return table.is_owned; });
-  if (!may_publish && !is_published()) {
+  const bool is_ready = is_published();
+  if (!is_ready && maker_of_publication() == Maker::another) {
+    problems.push_back(fmt::format(
+        "the publication {} is someone else's, and lacks changes or columns of the tables: choose "
+        "another name with --slot, or have its owner drop it and run {}",
+        name_, publishing_statement(name_, survey_)));
+  } else if (!is_ready && !may_publish) {
     problems.push_back(
         "to publish the tables, the user must own them and have CREATE on the database: grant "
         "that, or have their owner run " +
@@ -150,11 +184,15 @@ Slot::Snapshot Slot::renew(const std::function<void()>& meanwhile) {
   if (exists()) drop_slot();
   PGconn* server = link().server();
   // A change that is logged before its publication exists would break the stream.
-  if (!is_published()) {
-    const std::string publish = (statement() << "DROP PUBLICATION IF EXISTS ").name(name_).text() +
-                                "; " + publishing_statement(name_, survey_);
+  if (!is_published() && maker_of_publication() != Maker::another) {
+    const std::string publish = fmt::format(
+        "DROP PUBLICATION IF EXISTS {0}; {1}; COMMENT ON PUBLICATION {0} IS {2}",
+        statement().name(name_).text(), publishing_statement(name_, survey_), makers_mark);
     link().expect(PQexec(server, publish.c_str()));
   }
+  Position position{.shapes = survey_.shapes(),
+                    .publication = hash_of_publication(),
+                    .partitions = listed(survey_.partitions)};
   const std::string create =
       fmt::format("CREATE_REPLICATION_SLOT \"{}\" LOGICAL pgoutput EXPORT_SNAPSHOT", name_);
   if (PQsendQuery(server, create.c_str()) == 0) link().fail(nullptr);
@@ -175,7 +213,14 @@ Slot::Snapshot Slot::renew(const std::function<void()>& meanwhile) {
   if (PQresultStatus(made.get()) != PGRES_TUPLES_OK)
     link().fail(made.get(), "the server needs room in max_replication_slots");
   while (PGresult* more = PQgetResult(server)) PQclear(more);
-  return {PQgetvalue(made.get(), 0, 2), read_lsn(PQgetvalue(made.get(), 0, 1))};
+  position.slot = {name_, read_lsn(PQgetvalue(made.get(), 0, 1))};
+  return {PQgetvalue(made.get(), 0, 2), std::move(position)};
+}
+
+std::string_view Slot::unlogged_change(const Position& since, const Survey& now) {
+  if (now.shapes() != since.shapes) return shape_changed;
+  if (!now.has_same_partitions(since.partitions)) return "a table's partitions have changed";
+  return hash_of_publication() != since.publication ? "the publication has changed" : "";
 }
 
 void Slot::check_reaches(std::uint64_t lsn) {
@@ -192,7 +237,12 @@ void Slot::check_reaches(std::uint64_t lsn) {
 }
 
 std::unique_ptr<EventSource> Slot::stream() {
-  return open_stream(link(), *database_, name_, wanted_, survey_);
+  return open_stream(link(), *database_, name_, wanted_, survey_, [this](Position& position) {
+    const Survey now = survey(*database_, wanted_);
+    if (const std::string_view change = unlogged_change(position, now); !change.empty())
+      throw NeedsSnapshot{change};
+    position.partitions = listed(now.partitions);
+  });
 }
 
 }  // namespace reknit::events::postgres

@@ -34,20 +34,25 @@ class Slot {
   const Survey& check(std::vector<WantedTable> wanted);
 
   struct Snapshot {
-    std::string name;       // Others can share it until the next call.
-    std::uint64_t lsn = 0;  // It has just the transactions that were committed before this.
+    std::string name;   // Others can share it until the next call.
+    Position position;  // It has just the transactions that were committed before this.
   };
   // Publishes the checked tables, and makes the slot anew. That waits for open transactions, and
   // calls `meanwhile`.
   Snapshot renew(const std::function<void()>& meanwhile);
+  // What has happened since that position that the log does not tell. Empty if nothing has.
+  std::string_view unlogged_change(const Position& since, const Survey& now);
   // Throws a Gap unless the slot still has all after this position.
   void check_reaches(std::uint64_t lsn);
-  // The changes of the checked tables. Its run() may throw ShapeChanged. It needs this slot.
+  // The changes of the checked tables. Its run() may throw NeedsSnapshot. It needs this slot.
   std::unique_ptr<EventSource> stream();
 
  private:
   tables::PostgresLink& link();
   std::vector<std::string> slot_row();
+  enum class Maker : std::uint8_t { nobody, reknit, another };
+  Maker maker_of_publication();
+  std::uint64_t hash_of_publication();
   bool is_published();
   void drop_slot();
 

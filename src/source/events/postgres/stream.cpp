@@ -39,16 +39,18 @@ std::vector<Pgoutput::Table> described(tables::Database& database,
 class Stream final : public EventSource {
  public:
   Stream(tables::PostgresLink& link, tables::Database& database, const std::string& slot,
-         const std::vector<WantedTable>& wanted, const Survey& found)
+         const std::vector<WantedTable>& wanted, const Survey& found,
+         std::function<void(Position&)> watch)
       : link_(link),
-        database_(database),
         slot_(slot),
-        wanted_(wanted),
+        partitions_(listed(found.partitions)),
+        watch_(std::move(watch)),
         pgoutput_(described(database, wanted, found)) {}
 
   void run(Position from, PackSink& sink) override {
     sink_ = &sink;
     pack_.position = std::move(from);
+    pack_.position.partitions = partitions_;
     pack_.is_in_order = true;
     start();
     while (!sink.is_closed()) {
@@ -85,6 +87,11 @@ class Stream final : public EventSource {
     PGconn* server = link_.server();
     end_at_start_ = read_lsn(
         PQgetvalue(link_.expect(PQexec(server, "IDENTIFY_SYSTEM"), PGRES_TUPLES_OK).get(), 0, 2));
+    if (end_at_start_ < pack_.position.slot.number) {
+      throw Gap(fmt::format("the server's log ends at {}, before the ledger's position {}",
+                            shown_lsn(end_at_start_), shown_lsn(pack_.position.slot.number)));
+    }
+    if (pack_.position.overlap_end == Position::unknown) pack_.position.overlap_end = end_at_start_;
     const std::string start = fmt::format(
         R"(START_REPLICATION SLOT "{0}" LOGICAL {1} (proto_version '1', publication_names '"{0}"'))",
         slot_, shown_lsn(pack_.position.slot.number));
@@ -132,7 +139,7 @@ class Stream final : public EventSource {
       throw Error(ErrorKind::source, link_.address() + " has stopped answering");
     if (!pack_.is_open && now > last_survey_ + between_surveys) {
       last_survey_ = now;
-      if (survey(database_, wanted_).shapes() != pack_.position.shapes) throw ShapeChanged();
+      watch_(pack_.position);
     }
     if (!has_more) is_fresh_ = true;
     return has_more && now < last_handed_ + between_reports;
@@ -167,9 +174,9 @@ class Stream final : public EventSource {
   }
 
   tables::PostgresLink& link_;
-  tables::Database& database_;
   const std::string& slot_;
-  const std::vector<WantedTable>& wanted_;
+  std::vector<Mark> partitions_;
+  std::function<void(Position&)> watch_;
   Pgoutput pgoutput_;
   PackSink* sink_ = nullptr;
 
@@ -188,8 +195,9 @@ class Stream final : public EventSource {
 std::unique_ptr<EventSource> open_stream(tables::PostgresLink& link, tables::Database& database,
                                          const std::string& slot,
                                          const std::vector<WantedTable>& wanted,
-                                         const Survey& found) {
-  return std::make_unique<Stream>(link, database, slot, wanted, found);
+                                         const Survey& found,
+                                         std::function<void(Position&)> watch) {
+  return std::make_unique<Stream>(link, database, slot, wanted, found, std::move(watch));
 }
 
 }  // namespace reknit::events::postgres

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <memory>
 #include <string>
 #include <vector>
@@ -10,11 +11,11 @@
 
 namespace reknit::events::postgres {
 
-// Reads the slot over a replication connection, and watches the tables over the other. All that it
-// is given outlives it.
+// Reads the slot over a replication connection, and now and then calls `watch` with its position.
+// All that it is given outlives it.
 std::unique_ptr<EventSource> open_stream(tables::PostgresLink& link, tables::Database& database,
                                          const std::string& slot,
                                          const std::vector<WantedTable>& wanted,
-                                         const Survey& found);
+                                         const Survey& found, std::function<void(Position&)> watch);
 
 }  // namespace reknit::events::postgres

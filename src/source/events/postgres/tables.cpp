@@ -31,6 +31,10 @@ std::set<std::string> names_matching(const std::vector<std::string>& fields,
   return names;
 }
 
+bool holds_all(const std::set<std::string>& names, const std::set<std::string>& others) {
+  return std::includes(names.begin(), names.end(), others.begin(), others.end());
+}
+
 class Surveyor {
  public:
   explicit Surveyor(tables::Database& database) : database_(database) {}
@@ -84,7 +88,10 @@ class Surveyor {
       complain("the user may not read {0}: run GRANT SELECT ON {0} TO name", name);
     if (row.at(6) == "1")
       complain("other tables inherit from {}, and their changes are not its own: map those", name);
-    check_identity(table, wanted, read_columns(table, wanted));
+    const std::vector<std::string> columns = read_columns(table, wanted);
+    check_identity(table, wanted, columns);
+    table.has_unique_keys = has_unique_keys(table, wanted, columns);
+    if (row.at(3) == "pp") read_partitions(table);
     survey.tables.push_back(std::move(table));
   }
 
@@ -99,21 +106,52 @@ class Surveyor {
   // Returns the names of all.
   std::vector<std::string> read_columns(FollowedTable& table, const WantedTable& wanted) {
     Sql sql(dialect);
-    sql << "SELECT attname, atttypid || ' ' || atttypmod, (attgenerated <> '')::int "
+    sql << "SELECT attname, atttypid || ' ' || atttypmod, (attgenerated <> '')::int, attnum "
            "FROM pg_catalog.pg_attribute WHERE attnum > 0 AND NOT attisdropped AND attrelid = "
         << std::to_string(table.id) << " ORDER BY attnum";
     std::vector<std::string> names;
     std::vector<TableColumn> generated;
+    std::map<std::string, std::string> numbers;
     for (const auto& row : database_.ask(sql)) {
       names.push_back(row.at(0));
+      numbers[row.at(0)] = row.at(3);
       (row.at(2) == "1" ? generated : table.columns).push_back({row.at(0), row.at(1)});
     }
     table.columns = mapped_among(std::move(table.columns), wanted);
+    for (const TableColumn& column : table.columns) table.numbers.push_back(numbers[column.name]);
     for (const TableColumn& column : mapped_among(std::move(generated), wanted)) {
       complain("the column '{}' of {} is generated, so no log has it: derive it in the manifest",
                column.name, sql_name_of(table.name));
     }
     return names;
+  }
+
+  void read_partitions(const FollowedTable& table) {
+    Sql sql(dialect);
+    sql << "SELECT oid, relfilenode, (relfilenode = oid AND pg_relation_size(oid) = 0)::int "
+           "FROM pg_catalog.pg_class WHERE oid IN (SELECT relid FROM pg_partition_tree("
+        << std::to_string(table.id) << ") WHERE isleaf)";
+    for (const auto& row : database_.ask(sql)) {
+      survey.partitions[row.at(0)] = std::stoul(row.at(1));
+      if (row.at(2) == "1") survey.unused_partitions.insert(row.at(0));
+    }
+  }
+
+  bool has_unique_keys(const FollowedTable& table, const WantedTable& wanted,
+                       const std::vector<std::string>& columns) {
+    Sql sql(dialect);
+    sql << "SELECT indexrelid, attname FROM pg_catalog.pg_index JOIN pg_catalog.pg_attribute ON "
+           "attrelid = indrelid AND attnum = ANY ((indkey::int2[])[0:indnkeyatts - 1]) "
+           "WHERE indisunique AND indisvalid AND indpred IS NULL AND indexprs IS NULL AND "
+           "indrelid = "
+        << std::to_string(table.id);
+    std::map<std::string, std::set<std::string>> indexes;
+    for (const auto& row : database_.ask(sql)) indexes[row.at(0)].insert(row.at(1));
+    return std::all_of(wanted.keys.begin(), wanted.keys.end(), [&](const auto& fields) {
+      const std::set<std::string> key = names_matching(fields.empty() ? columns : fields, columns);
+      return std::any_of(indexes.begin(), indexes.end(),
+                         [&](const auto& index) { return holds_all(key, index.second); });
+    });
   }
 
   // Of a partitioned table, each partition logs the old rows by its own setting.
@@ -130,16 +168,17 @@ class Surveyor {
         << id << " OR c.oid IN (SELECT relid FROM pg_partition_tree(" << id << ") WHERE isleaf))";
     std::map<std::string, std::set<std::string>> identities;
     for (const auto& row : database_.ask(sql)) identities[row.at(0)].insert(row.at(1));
-    const std::set<std::string> needed = names_matching(wanted.key_fields, columns);
-    for (const auto& [name, identity] : identities) {
-      if (!wanted.needs_whole_row && !identity.contains("") &&
-          std::includes(identity.begin(), identity.end(), needed.begin(), needed.end())) {
+    for (const auto& entry : identities) {
+      const auto is_held = [&](const std::vector<std::string>& fields) {
+        return !fields.empty() && holds_all(entry.second, names_matching(fields, columns));
+      };
+      if (!entry.second.contains("") &&
+          std::all_of(wanted.keys.begin(), wanted.keys.end(), is_held))
         continue;
-      }
       complain(
           "the replica identity of {0} does not hold the key that owns its rows: run ALTER TABLE "
           "{0} REPLICA IDENTITY FULL, or use a primary key that is not deferrable as the sync key",
-          name);
+          entry.first);
     }
   }
 
@@ -169,10 +208,19 @@ std::vector<TableColumn> mapped_among(std::vector<TableColumn> columns, const Wa
 std::uint64_t Survey::shapes() const {
   Packer packer;
   for (const FollowedTable& table : tables) {
-    packer(table.id, table.name.schema, table.name.name, table.columns.size());
+    packer(table.id, table.name.schema, table.name.name, table.numbers);
     for (const TableColumn& column : table.columns) packer(column.name, column.type);
   }
   return hash_of(packer.bytes);
+}
+
+bool Survey::has_same_partitions(const std::vector<Mark>& known) const {
+  const Marks before = by_name(known);
+  Marks now = partitions;
+  std::erase_if(now, [&](const auto& partition) {
+    return !before.contains(partition.first) && unused_partitions.contains(partition.first);
+  });
+  return now == before;
 }
 
 Survey survey(tables::Database& database, const std::vector<WantedTable>& wanted) {
