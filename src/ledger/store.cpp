@@ -13,6 +13,7 @@
 
 #include "core/bytes.h"
 #include "core/parallel.h"
+#include "ledger/own_threads.h"
 #include "reknit/error.h"
 
 namespace reknit {
@@ -162,6 +163,7 @@ Writes::Writes(Scratch& scratch) : scratch_(scratch) {
 }
 
 struct Store::State {
+  OwnThreads threads;
   rocksdb::Options options;
   std::unique_ptr<rocksdb::DB> db;
   // The outbox is written once and dropped whole, so it is kept apart from the rest.
@@ -208,7 +210,8 @@ bool Store::exists(const std::string& folder) {
 
 Store::Store(const std::string& folder, Access access, std::size_t memory_limit_bytes)
     : state_(std::make_unique<State>()) {
-  const rocksdb::Options& options = state_->options = make_options(memory_limit_bytes);
+  rocksdb::Options& options = state_->options = make_options(memory_limit_bytes);
+  options.env = &state_->threads;
   std::vector<rocksdb::ColumnFamilyDescriptor> families = {
       {rocksdb::kDefaultColumnFamilyName, options}};
   rocksdb::DB* db = nullptr;
