@@ -38,8 +38,8 @@ bool calls_host(const Pipeline& pipeline) {
 }
 
 HostBatcher::HostBatcher(const Pipeline& pipeline, Schema& schema, Relations& relations,
-                         Caster& caster, RecordSink& sink)
-    : scout_(transforms_of(pipeline), schema, relations, {}), sink_(sink) {
+                         Caster& caster, RecordSink& sink, std::function<void()> poll)
+    : scout_(transforms_of(pipeline), schema, relations, {}), sink_(sink), poll_(std::move(poll)) {
   scout_.batch_with(calls_);
   caster.batch_with(calls_);
 }
@@ -63,7 +63,7 @@ void HostBatcher::flush() {
   do {
     calls_.begin_round();
     held_.parse(scouting);
-  } while (calls_.settle());
+  } while (calls_.settle(poll_));
   calls_.begin_round();
   held_.parse(sink_);
   held_.clear();

@@ -13,7 +13,7 @@ class HostBatcher final : private RecordSink {
  public:
   // `sink` casts each record that it is given with `caster`, whose pipeline this is.
   HostBatcher(const Pipeline& pipeline, Schema& schema, Relations& relations, Caster& caster,
-              RecordSink& sink);
+              RecordSink& sink, std::function<void()> poll);
 
   void parse(Block& block);
 
@@ -26,6 +26,7 @@ class HostBatcher final : private RecordSink {
   HostCalls calls_;
   Caster scout_;  // Runs the transforms alone, and what it finds is dropped.
   RecordSink& sink_;
+  std::function<void()> poll_;
   RecordBuffer held_;
 };
 

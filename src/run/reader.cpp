@@ -57,6 +57,8 @@ class Dispatcher {
     return std::nullopt;
   }
 
+  void poll() const { journal_.poll(); }
+
   void stop() {
     const std::lock_guard lock(mutex_);
     current_ = inputs_.size();
@@ -99,7 +101,8 @@ class Worker final : public RecordSink {
         kept_fields_.emplace(binding_.pipelines[job->resource], catalog_.schema, job->is_table);
         batcher_.reset();
         if (const Pipeline& pipeline = binding_.pipelines[job->resource]; calls_host(pipeline))
-          batcher_.emplace(pipeline, catalog_.schema, relations_, *caster_, *this);
+          batcher_.emplace(pipeline, catalog_.schema, relations_, *caster_, *this,
+                           [&dispatcher] { dispatcher.poll(); });
       }
       job_ = std::move(*job);
       seed_ = hash_of(pack(job_.resource, job_.is_table, job_.block->reading), casting_);

@@ -1,8 +1,10 @@
 #include "core/functions/host_functions.h"
 
 #include <algorithm>
+#include <chrono>
 #include <map>
 #include <mutex>
+#include <span>
 #include <utility>
 
 #include "core/expression.h"
@@ -21,7 +23,7 @@ const Node* call_alone(const Function& function, const Call& call) {
     return calls.call(function, call);
   };
   ask();
-  calls.settle();
+  calls.settle([] {});
   const Node* answer = ask();
   return answer != nullptr ? call.arena.copy(*answer) : nullptr;
 }
@@ -68,21 +70,37 @@ const Node* HostCalls::call(const Function& function, const Call& call) {
   return &Literal::null_node;
 }
 
-bool HostCalls::settle() {
+void HostCalls::make_calls(const Queue& queue, std::size_t first, std::size_t count,
+                           NodeWriter& results) {
+  const auto request = [&](ValueWriter& out) {
+    out.begin_list();
+    write_node(*queue.params, out);
+    for (const auto& call : std::span(queue.arguments.written()).subspan(first, count))
+      write_node(queue.arguments.node_of(call), out);
+    out.end();
+  };
+  current_host()->call_function(std::string(queue.function->host_module),
+                                std::string(queue.function->name), request, results);
+  if (results.written().size() != first + count)
+    throw Error(ErrorKind::internal, "the host did not give one result for each call");
+}
+
+bool HostCalls::settle(const std::function<void()>& poll) {
+  using Clock = std::chrono::steady_clock;
+  constexpr std::chrono::milliseconds between_polls(50);
+  constexpr std::size_t most_calls = 1024;
   const std::deque<Queue> queues = std::exchange(queues_, {});
   for (const Queue& queue : queues) {
-    const auto request = [&](ValueWriter& out) {
-      out.begin_list();
-      write_node(*queue.params, out);
-      for (const auto& call : queue.arguments.written())
-        write_node(queue.arguments.node_of(call), out);
-      out.end();
-    };
     NodeWriter& results = results_.emplace_back();
-    current_host()->call_function(std::string(queue.function->host_module),
-                                  std::string(queue.function->name), request, results);
-    if (results.written().size() != queue.places.size())
-      throw Error(ErrorKind::internal, "the host did not give one result for each call");
+    // A function may take a microsecond or a minute, so its pace decides how many go together.
+    for (std::size_t done = 0, count = 1; done < queue.places.size();) {
+      poll();
+      const Clock::time_point start = Clock::now();
+      make_calls(queue, done, std::min(count, queue.places.size() - done), results);
+      done = results.written().size();
+      const bool was_quick = Clock::now() - start < between_polls;
+      count = std::clamp<std::size_t>(was_quick ? count * 4 : count / 4, 1, most_calls);
+    }
     for (std::size_t index = 0; index < queue.places.size(); ++index) {
       const auto [site, call] = queue.places[index];
       const NodeWriter::Written& result = results.written()[index];

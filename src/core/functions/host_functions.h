@@ -1,6 +1,7 @@
 #pragma once
 
 #include <deque>
+#include <functional>
 #include <string>
 #include <vector>
 
@@ -24,8 +25,9 @@ class HostCalls {
   const Node* call(const Function& function, const Call& call);
   bool is_waiting() const { return is_waiting_; }
 
-  // Has the host make the calls that wait, and returns whether there were any.
-  bool settle();
+  // Has the host make the calls that wait, and returns whether there were any. `poll` comes
+  // several times a second, unless one call takes longer, and may throw.
+  bool settle(const std::function<void()>& poll);
   void clear();
 
  private:
@@ -35,6 +37,9 @@ class HostCalls {
     NodeWriter arguments;
     std::vector<std::pair<std::size_t, std::size_t>> places;  // Each a site, and a call of it.
   };
+
+  static void make_calls(const Queue& queue, std::size_t first, std::size_t count,
+                         NodeWriter& results);
 
   std::vector<std::vector<const Node*>> answers_;  // For each site.
   std::deque<Queue> queues_;
