@@ -14,8 +14,8 @@ ResourceId id_of(const Input& input, const Binding& binding) {
 }
 
 std::string shortfall_of(const Input& input) {
-  if (input.connector == nullptr) return {};
   std::string cause = input.source->shortfall();
+  if (input.connector == nullptr) return cause.empty() ? "" : "its input " + cause;
   if (cause.empty() && input.connector->is_patched()) cause = "is patched";
   return cause.empty() ? "" : fmt::format("the connector '{}' {}", input.connector->label(), cause);
 }

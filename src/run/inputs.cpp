@@ -12,6 +12,7 @@
 #include "run/type_filter.h"
 #include "source/file/file_source.h"
 #include "source/given_source.h"
+#include "source/sample.h"
 
 namespace reknit {
 namespace {
@@ -168,6 +169,11 @@ std::vector<Input> open_inputs(const ManifestDocument& manifest, const RunOption
     for (const auto& [name, records] : run.given) {
       if (name == resource.name)
         inputs.push_back({index, open_given(records, "<" + name + ">", options, fields, warn)});
+    }
+    for (std::size_t at = first; run.max_records && at < inputs.size(); ++at) {
+      std::vector<std::unique_ptr<Source>> whole;
+      whole.push_back(std::move(inputs[at].source));
+      inputs[at].source = sample_of(std::move(whole), run.max_records);
     }
     if (inputs.size() > first) continue;
     for (const Connector& connector : manifest.connectors) {
