@@ -12,6 +12,7 @@ import yaml
 import reknit
 from harness.package import run_python, start_python
 from harness.program import TIMEOUT_S
+from reknit.architecture.contract.bindings import ConnectorUpdate
 
 
 def call(command, project, **options):
@@ -84,7 +85,12 @@ def test_each_kind_of_failure_has_its_exception(rows):
         (reknit.GuardError, "nothing was written", many[:1], {}),
         (reknit.DocErrorBudgetExceeded, "1 record", [*many, {"id": "x"}], {"max_rejects": 0}),
         (TypeError, "no option 'thread'", many, {"thread": 1}),
-        (TypeError, "'threads' has the wrong type", many, {"threads": -1}),
+        (TypeError, "'threads' has the wrong type", many, {"threads": "2"}),
+        (reknit.ManifestError, "from 1 to 1,024", many, {"threads": -1}),
+        (reknit.ManifestError, "at least 1,048,576", many, {"memory_limit_bytes": 512}),
+        (reknit.ManifestError, "at least 0", many, {"retry_seconds": float("nan")}),
+        (reknit.ManifestError, "names none", many, {"resources": ()}),
+        (TypeError, "a list of names", many, {"resources": "rows"}),
         (TypeError, "put a single record in a list", many[0], {}),
     ]:
         with pytest.raises(error, match=message):
@@ -92,6 +98,24 @@ def test_each_kind_of_failure_has_its_exception(rows):
     assert len(rows.column("id")) == 100
     with pytest.raises(reknit.TargetError):
         reknit.load(rows.path, target=f"sqlite:{rows.path}", inputs={"rows": many})
+
+
+def test_a_connection_of_the_wrong_type_is_not_quoted(rows):
+    rows.map_rows()
+    url = "postgresql://me:secret@db/shop"
+    for connections in ({None: url}, {"erp": [url]}, [url]):
+        with pytest.raises(TypeError, match="URL") as raised:
+            rows.load([], connections=connections)
+        assert "secret" not in str(raised.value)
+    connector = reknit.APIConnector(path="/rows", headers={"X-Key": "secret"})
+    assert repr(connector) == "APIConnector(headers={'X-Key': '***'}, path='/rows')"
+
+
+def test_a_connector_update_among_the_patches_may_clear_a_field(rows):
+    rows.map_rows("name", connector={"name": "files", "regex": "^rows", "null_values": ["NA"]})
+    rows.write("rows.csv", "id,name\n1,NA\n")
+    rows.load(patches=[ConnectorUpdate(connector="files", null_values=None)])
+    assert rows.column("name") == {1: "NA"}
 
 
 def test_warnings_go_to_logging_and_nothing_is_printed(rows, caplog, capfd):
@@ -209,6 +233,22 @@ def test_follow_ends_when_it_is_told_to(rows, how, last_word):
             process.kill()
     assert output.split()[-1:] == [last_word], errors
     assert rows.column("name") == {1: "a"}
+
+
+def test_follow_reads_postgresql_and_its_slot_can_be_dropped(source, notes):
+    stop = threading.Event()
+
+    def write_and_watch(_):
+        source.run("INSERT INTO t VALUES (3, 'c') ON CONFLICT DO NOTHING")
+        if 3 in notes.notes():
+            stop.set()
+
+    call(reknit.follow, notes, events=source.url, stop=stop, on_status=write_and_watch)
+    assert notes.notes() == {1: "a", 2: "b", 3: "c"}
+    [slot] = source.slots()
+    assert call(reknit.drop_slot, notes, events=source.url) == slot
+    assert source.slots() == []
+    assert call(reknit.drop_slot, notes, events=source.url) is None
 
 
 def test_the_package_has_the_command_line(shop):

@@ -148,6 +148,41 @@ def test_the_modes_are_upsert_load_and_sync(rows, tmp_path):
     assert len(list(tmp_path.glob(".reknit/*/ledger"))) == 1
 
 
+@pytest.mark.parametrize("dry", [False, True])
+@pytest.mark.parametrize("choice", ["resources", "connectors", "vertices"])
+def test_an_empty_choice_reads_and_removes_nothing(rows, choice, dry):
+    rows.map_rows()
+    manifest = read(rows)
+    GraphEngine().ingest(manifest, rows.target.url, data_source_registry={"rows": [{"id": 2}]})
+    params = IngestionParams(mode="bulk", dry=dry, **{choice: []})
+    report = GraphEngine().ingest(
+        manifest, rows.target.url, params, data_source_registry={"rows": [{"id": 3}]}
+    )
+    assert (report.records.read, report.vertices, rows.ids()) == (0, (0, 0, 0), [2])
+
+
+def test_max_items_limits_given_records_and_prunes_nothing(rows):
+    rows.map_rows()
+    engine, url = GraphEngine(), rows.target.url
+    engine.ingest(read(rows), url, data_source_registry={"rows": [{"id": 9}]})
+    given = {"rows": [{"id": n} for n in range(5)]}
+    params = IngestionParams(mode="bulk", max_items=2)
+    engine.ingest(read(rows), url, params, data_source_registry=given)
+    assert rows.ids() == [0, 1, 9]
+
+
+def test_arguments_that_cannot_be_honoured_are_refused(rows):
+    rows.map_rows()
+    with pytest.raises(TypeError, match="from_config"):
+        GraphEngine().ingest(FileHandle.load(rows.path), rows.target.url)
+    with pytest.raises(ValueError, match="a URL names its own graph"):
+        GraphEngine().ingest(read(rows), rows.target.url, graph_target_namespace="other")
+    with pytest.raises(TypeError, match="wrap the config"):
+        InMemoryConnectionProvider().register_generalized_config(
+            conn_proxy="erp", config=PostgresConfig()
+        )
+
+
 def test_init_only_makes_the_tables_and_reads_nothing(rows):
     rows.map_rows("a")
     assert ingest(rows, records=[{"id": 1}], init_only=True).records.read == 0

@@ -79,6 +79,13 @@ def test_an_exception_fails_one_call_and_is_logged_without_values(rows, caplog, 
     assert "division by zero" not in caplog.text
 
 
+def test_a_result_that_is_not_read_is_logged_once(rows, caplog):
+    rows.map_rows("host", steps=[step("ip_address", "id", "host", module="ipaddress")])
+    rows.load([{"id": 1}, {"id": 2}])
+    assert rows.column("host") == {}
+    assert caplog.text.count("ipaddress.ip_address returned a IPv4Address") == 1
+
+
 def test_a_call_cannot_change_the_params_of_the_next(rows):
     rows.map_rows("n", steps=[step("count_calls", "id", "n", params={"seen": []})])
     rows.load([{"id": 1}, {"id": 2}])

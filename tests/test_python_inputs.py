@@ -5,6 +5,7 @@ import enum
 import gzip
 import json
 import sqlite3
+import types
 import uuid
 from contextlib import closing
 from datetime import UTC, date, datetime, time, timedelta, timezone
@@ -169,6 +170,102 @@ def test_other_python_values_are_read_or_spoil_only_their_record(rows):
     }
 
 
+def test_a_value_that_stands_for_itself_spoils_only_its_record(rows):
+    class Mirror(enum.Enum):
+        ONLY = 1
+        value = property(lambda self: self)
+
+    rows.map_rows("value")
+    other_mapping = types.MappingProxyType({"id": 3, "value": 7, "unmapped": object()})
+    rows.load([{"id": 1, "value": numpy.ma.masked}, {"id": 2, "value": Mirror.ONLY}, other_mapping])
+    assert rows.rows() == {1: {}, 3: {"value": 7}}
+    assert rows.reasons() == {"<rows>:2": "it is nested too deeply, or holds itself"}
+
+
+FIVE = datetime(2020, 1, 1, 5)
+# Values that Arrow would coerce to one type or refuse, and the text of each.
+UNLIKE = [
+    [(FIVE.date(), "2020-01-01"), (FIVE, "2020-01-01T05:00:00")],
+    [(FIVE, "2020-01-01T05:00:00"), (FIVE.replace(tzinfo=OSLO), "2020-01-01T04:00:00Z")],
+    [(FIVE, "2020-01-01T05:00:00"), (7, "7")],
+    [("abc", "abc"), (b"x", "\\x78")],
+    [(1.5, "1.5"), (True, "true")],
+    [(Decimal("1.5"), "1.5"), (Decimal("1.25"), "1.25")],
+    [({"a": -1}, '{"a":-1}'), ({"b": [1.5, "x", None]}, '{"b":[1.5,"x",null]}')],
+    [(set("edcba"), '["a","b","c","d","e"]'), (2**70, "1180591620717411303424")],
+    [(pandas.Timestamp(1), "1970-01-01T00:00:00.000000001"), (ID, str(ID))],
+]
+
+
+@pytest.mark.parametrize(
+    "frame_of",
+    [
+        lambda columns: pandas.DataFrame(columns, dtype=object),
+        lambda columns: polars.LazyFrame(columns, dict.fromkeys(columns, polars.Object)),
+    ],
+    ids=["pandas", "polars"],
+)
+def test_a_column_of_objects_is_read_as_its_values_are_in_dicts(rows, frame_of):
+    named = {f"c{number}": pairs for number, pairs in enumerate(UNLIKE)}
+    rows.map_rows(*(f"{name}:STRING" for name in named))
+    columns = {name: [a, b, None, object()] for name, ((a, _), (b, _)) in named.items()}
+    rows.load(frame_of({"id": [0, 1], **{name: cells[:2] for name, cells in columns.items()}}))
+    stored = {n: {name: pairs[n][1] for name, pairs in named.items()} for n in (0, 1)}
+    assert rows.rows() == stored
+    assert rows.load(frame_of({"id": [0, 1, 2, 3], **columns})).records.unchanged == 2
+    assert rows.rows() == stored | {2: {}}
+    assert rows.reasons() == {"<rows>:4": "a value of the type object is not read"}
+
+
+def test_each_kind_of_pandas_column_has_its_missing_values(rows):
+    rows.map_rows("mixed", "kinds", "sparse")
+    columns = {
+        "id": [1, 2, 3],
+        "mixed": [1, "a", float("nan")],
+        "kinds": pandas.Categorical(["a", b"x", None]),
+        "sparse": pandas.arrays.SparseArray([0.5, 1.5, None]),
+    }
+    rows.load(pandas.DataFrame(columns))
+    assert rows.rows() == {
+        1: {"mixed": 1, "kinds": "a", "sparse": 0.5},
+        2: {"mixed": "a", "kinds": "\\x78", "sparse": 1.5},
+        3: {},
+    }
+
+
+def test_a_column_that_only_claims_to_be_taped_spoils_its_records(rows):
+    rows.map_rows("value")
+    cells = [b"", b"\x63", b"\x05\x09a", b"\x05\x01\xff", b"\x0a\x00\x0c", b"\x09" * 500]
+    field = pyarrow.field("value", "binary", metadata={"ARROW:extension:name": "reknit.tape"})
+    table = pyarrow.table([range(6), cells], schema=pyarrow.schema([("id", "int8"), field]))
+    rows.load(write_parquet(rows.folder / "rows.parquet", table))
+    assert list(rows.reasons().values()) == ["the value is damaged"] * 6
+
+
+def test_a_null_among_structs_is_not_a_record(rows):
+    rows.map_rows()
+    structs = pyarrow.StructArray.from_arrays([[1, 2]], ["id"], mask=pyarrow.array([False, True]))
+    rows.load(pyarrow.chunked_array([structs]))
+    assert (rows.ids(), rows.reasons()) == ([1], {"<rows>:2": "the whole row is null"})
+
+
+def test_sparks_times_keep_their_years(rows):
+    rows.map_rows("until:DATETIME")
+    table = pyarrow.table({"id": [1, 2], "until": [datetime(9999, 12, 31), datetime(1500, 1, 1)]})
+    write_parquet(rows.folder / "rows.parquet", table, use_deprecated_int96_timestamps=True)
+    rows.load()
+    assert rows.column("until") == {1: "9999-12-31T00:00:00", 2: "1500-01-01T00:00:00"}
+
+
+@pytest.mark.parametrize("count", [0, 20_000])
+def test_an_index_that_pandas_keeps_as_metadata_is_a_column(rows, count):
+    rows.map_rows("half")
+    index = pandas.RangeIndex(10, 10 + 2 * count, 2, name="id")
+    pandas.DataFrame({"half": index // 2}, index).to_parquet(rows.folder / "rows.parquet")
+    rows.load()
+    assert rows.column("half") == {n: n // 2 for n in index}
+
+
 def test_an_iterator_is_read_on_the_callers_thread(rows):
     rows.map_rows()
     with closing(sqlite3.connect(":memory:")) as database:  # It refuses any other thread.
@@ -201,12 +298,12 @@ def test_columns_are_matched_as_a_csv_files_are(rows):
         (polars.DataFrame({"ids": [1]}), "no column for the key 'id'"),
         (polars.Series([1]), "one column, not a table"),
         (pyarrow.table([[1], [2]], ["id", "id"]), "two columns are named 'id'"),
-        (pandas.DataFrame({"id": [1, "secret"]}), "the column 'id' does not have one type"),
+        (duckdb.sql("SELECT 1::BIGNUM AS id"), "a type that only its maker knows"),
+        (duckdb.sql("SELECT 1::VARIANT AS id"), "a variant"),
         (pandas.DataFrame({"id": [pandas.Period("2026-01")]}), "a period or an interval"),
     ]:
-        with pytest.raises(reknit.SourceError, match=message) as raised:
+        with pytest.raises(reknit.SourceError, match=message):
             rows.load(frame)
-        assert "secret" not in str(raised.value)
 
 
 def test_nested_parquet_gives_the_graph_of_its_json_lines(shop):

@@ -12,6 +12,22 @@ namespace {
 
 struct Stopped : std::exception {};
 
+// Each thread that is at work on a run holds a copy.
+const std::shared_ptr<int> at_work = std::make_shared<int>();
+std::atomic<std::thread::id> exiting_thread;
+
+// That thread itself may still run what other exit handlers ask for.
+bool is_outlived() {
+  const std::thread::id exiting = exiting_thread;
+  return exiting != std::thread::id() && exiting != std::this_thread::get_id();
+}
+
+// It ends a thread with no traceback.
+[[noreturn]] void throw_system_exit() {
+  PyErr_SetNone(PyExc_SystemExit);
+  throw py::error_already_set();
+}
+
 std::exception_ptr failure_of(const std::function<void()>& work) {
   try {
     work();
@@ -24,7 +40,10 @@ std::exception_ptr failure_of(const std::function<void()>& work) {
 }  // namespace
 
 void Caller::run(std::function<void()> work) {
-  std::thread([self = shared_from_this(), work = std::move(work)]() mutable {
+  if (is_outlived()) throw_system_exit();
+  const std::shared_ptr<int> waiting = at_work;
+  std::thread([working = waiting, caller = shared_from_this(), work = std::move(work)]() mutable {
+    const std::shared_ptr<Caller> self = std::move(caller);  // It goes before `working` does.
     std::exception_ptr failure = failure_of(work);
     work = nullptr;
     const std::lock_guard lock(self->mutex_);
@@ -35,11 +54,13 @@ void Caller::run(std::function<void()> work) {
 
   std::optional<py::error_already_set> interrupt;
   while (!serve()) {
+    if (is_outlived()) {
+      leave();
+      throw_system_exit();
+    }
     if (PyErr_CheckSignals() == 0) continue;
     if (is_stopping_.exchange(true)) {
-      const std::lock_guard lock(mutex_);
-      has_left_ = true;
-      changed_.notify_all();
+      leave();
       throw py::error_already_set();
     }
     interrupt.emplace();
@@ -47,6 +68,12 @@ void Caller::run(std::function<void()> work) {
   const std::exception_ptr failure = std::exchange(work_failure_, nullptr);
   if (interrupt) throw std::move(*interrupt);
   if (failure) std::rethrow_exception(failure);
+}
+
+void Caller::leave() {
+  const std::lock_guard lock(mutex_);
+  is_stopping_ = has_left_ = true;
+  changed_.notify_all();
 }
 
 bool Caller::serve() {
@@ -93,6 +120,17 @@ void Caller::log(const char* level, std::string_view message) {
   ask([&] {
     py::module_::import("logging").attr("getLogger")("reknit").attr(level)("%s", to_str(message));
   });
+}
+
+void stop_runs_at_exit() {
+  using namespace std::chrono_literals;
+  exiting_thread = std::this_thread::get_id();
+  if (at_work.use_count() == 1) return;
+  const py::gil_scoped_release no_gil;
+  // One that waits for a silent source never stops, and does no harm.
+  const auto until = std::chrono::steady_clock::now() + 3s;
+  while (at_work.use_count() > 1 && std::chrono::steady_clock::now() < until)
+    std::this_thread::sleep_for(5ms);
 }
 
 }  // namespace reknit::python

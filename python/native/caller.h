@@ -40,6 +40,7 @@ class Caller final : public Observer, public std::enable_shared_from_this<Caller
   void log(const char* level, std::string_view message);
   // Returns whether the work is done.
   bool serve();
+  void leave();
 
   std::mutex asking_;
   std::mutex mutex_;
@@ -52,5 +53,10 @@ class Caller final : public Observer, public std::enable_shared_from_this<Caller
   std::atomic<bool> is_stopping_ = false;
   std::string stage_;
 };
+
+// For `atexit`. Python ends a thread that asks for the GIL after that, which aborts the process if
+// the thread is in C++. So this stops the runs of daemon threads, and waits a little for them and
+// for any that a second Ctrl-C has left.
+void stop_runs_at_exit();
 
 }  // namespace reknit::python

@@ -17,7 +17,7 @@ void take(const py::dict& given, const char* name, Field& field) {
   try {
     field = given[name].cast<Field>();
   } catch (const py::cast_error&) {
-    throw py::type_error("'" + std::string(name) + "' has the wrong type, or is negative");
+    throw py::type_error("'" + std::string(name) + "' has the wrong type, or is too large");
   }
 }
 
@@ -145,6 +145,11 @@ py::list follow(const Manifest& manifest, const py::dict& options, const py::obj
 
 void define_commands(py::module_& module) {
   module.def("follow", follow);
+  module.def("drop_slot", [](const Manifest& manifest, const py::dict& options) {
+    return Command(manifest, options).run([how = follow_options_of(options)](Graph& graph) {
+      return Command::Texts{graph.drop_slot(how).value_or("")};
+    });
+  });
   module.def("run", [](const Manifest& manifest, const py::dict& options, bool plans) {
     Command command(manifest, options);
     return command.report([plans, run = run_options_of(options, command.caller)](Graph& graph) {

@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "reknit/error.h"
+#include "source/arrow/taped_value.h"
 
 namespace reknit::python {
 namespace {
@@ -42,8 +43,11 @@ class PythonFeed final : public RecordFeed {
   }
 
  private:
-  static void write(const py::object& record, const std::vector<std::string>& fields,
-                    const py::list& keys, ValueWriter& out) {
+  static void write(py::object record, const std::vector<std::string>& fields, const py::list& keys,
+                    ValueWriter& out) {
+    if (!PyDict_Check(record.ptr()) &&
+        py::isinstance(record, py::module_::import("collections.abc").attr("Mapping")))
+      record = py::dict(record);
     if (fields.empty() || !PyDict_Check(record.ptr())) return write_value(record, out);
     out.begin_object();
     for (std::size_t index = 0; index < fields.size(); ++index) {
@@ -123,6 +127,17 @@ class PythonHost final : public Host {
 GivenRecords records_of(const py::object& given, const std::shared_ptr<Caller>& caller) {
   if (PyIter_Check(given.ptr()) != 0) return std::make_shared<PythonFeed>(hold(given), caller);
   return std::make_shared<PythonTable>(given, caller);
+}
+
+py::list tapes_of(const py::iterable& values) {
+  py::list tapes;
+  TapeWriter writer;
+  for (const py::handle value : values) {
+    writer.tape.clear();
+    write_value(value, writer, 1);
+    tapes.append(py::bytes(writer.tape));
+  }
+  return tapes;
 }
 
 Host& python_host() {

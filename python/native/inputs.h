@@ -8,6 +8,9 @@ namespace reknit::python {
 // An iterator of records, or a `Table` of reknit._tables.
 GivenRecords records_of(const py::object& given, const std::shared_ptr<Caller>& caller);
 
+// The cells of a column whose values may be of any type.
+py::list tapes_of(const py::iterable& values);
+
 // Lends the engine pyarrow and Python's functions.
 Host& python_host();
 

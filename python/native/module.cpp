@@ -8,6 +8,7 @@
 #include "reknit/db_config.h"
 #include "reknit/error.h"
 #include "reknit/manifest.h"
+#include "source/arrow/taped_value.h"
 
 namespace reknit::python {
 namespace {
@@ -72,12 +73,22 @@ void define_manifest(py::module_& module) {
       .def("bind_resource", &Manifest::bind_resource);
 }
 
-void define_connections(py::module_& module) {
+// It takes any objects, since pybind11 would quote the arguments that it refuses.
+void add_connection(Connections& connections, const py::object& proxy, const py::object& url,
+                    const py::object& settings) {
   using Settings = std::map<std::string, std::string>;
+  try {
+    connections.add(proxy.cast<std::string>(),
+                    {url.cast<std::string>(), settings.cast<Settings>()});
+  } catch (const py::cast_error&) {
+    throw py::type_error("the proxy, the URL and the settings of a connection must each be a str");
+  }
+}
+
+void define_connections(py::module_& module) {
   py::class_<Connections>(module, "Connections")
       .def(py::init())
-      .def("add", [](Connections& connections, const std::string& proxy, const std::string& url,
-                     const Settings& settings) { connections.add(proxy, {url, settings}); })
+      .def("add", add_connection)
       .def("bind", &Connections::bind);
   module.def("variable_for", variable_for);
   module.def("keys_of_db_config", keys_of_db_config_text);
@@ -98,6 +109,9 @@ PYBIND11_MODULE(_core, module) {
   py::register_local_exception_translator(translate);
   module.attr("version") = REKNIT_VERSION;
   module.def("run_command_line", run_command_line);
+  module.attr("tape_extension_name") = reknit::tape_extension_name;
+  module.def("tapes_of", tapes_of);
+  py::module_::import("atexit").attr("register")(py::cpp_function(stop_runs_at_exit));
   define_manifest(module);
   define_connections(module);
   define_commands(module);

@@ -21,7 +21,8 @@ class Writing {
  public:
   explicit Writing(ValueWriter& out) : out_(out) {}
 
-  void write(py::handle value, std::size_t depth) {
+  // `wrappers` counts the values, such as an enum, that have given way to this one.
+  void write(py::handle value, std::size_t depth, std::size_t wrappers = 0) {
     PyObject* const raw = value.ptr();
     std::string_view text;
     if (value.is_none()) return out_.null();
@@ -35,8 +36,10 @@ class Writing {
       if (overflows == 0) return out_.integer(number);
     }
     const bool is_list = PyList_Check(raw) || PyTuple_Check(raw);
-    if (!is_list && !PyDict_Check(raw)) return write_other(value, depth);
-    if (depth >= ValueWriter::most_depth) {
+    constexpr std::size_t most_wrappers = 8;
+    if (!is_list && !PyDict_Check(raw) && wrappers < most_wrappers)
+      return write_other(value, depth, wrappers);
+    if (depth >= ValueWriter::most_depth || wrappers >= most_wrappers) {
       is_too_deep_ = true;
       return out_.unreadable("it is nested too deeply, or holds itself");
     }
@@ -57,10 +60,10 @@ class Writing {
     is_named ? write(value, depth) : out_.unreadable("a name is not Unicode");
   }
 
-  void write_other(py::handle value, std::size_t depth) {
+  void write_other(py::handle value, std::size_t depth, std::size_t wrappers) {
     const py::tuple simpler = helpers.attr("simplify")(value);
     const auto kind = simpler[0].cast<std::string>();
-    if (kind == "value") return write(simpler[1], depth);
+    if (kind == "value") return write(simpler[1], depth, wrappers + 1);
     const auto text = simpler[1].cast<std::string>();
     kind == "time"     ? out_.time(text)
     : kind == "digits" ? out_.digits(text)
@@ -114,6 +117,7 @@ void import_value_helpers() {
 
 Held hold(py::object object) {
   return {new py::object(std::move(object)), [](py::object* held) {
+            if (Py_IsInitialized() == 0) return;  // Asking for the GIL would end this thread.
             const py::gil_scoped_acquire gil;
             delete held;
           }};

@@ -13,7 +13,7 @@ if TYPE_CHECKING:
         KafkaConnector,
         TableConnector,
     )
-    from reknit.commands import follow, load, plan, rejects, sync, upsert
+    from reknit.commands import drop_slot, follow, load, plan, rejects, sync, upsert
     from reknit.connections import DBType
     from reknit.errors import (
         DocErrorBudgetExceeded,
@@ -48,6 +48,7 @@ __all__ = [
     "TableConnector",
     "TargetError",
     "__version__",
+    "drop_slot",
     "follow",
     "load",
     "plan",

@@ -73,6 +73,10 @@ class TableConnector(Connector):
 class APIConnector(Connector):
     kind = "api"
 
+    def __repr__(self) -> str:
+        hidden = {"headers": dict.fromkeys(self["headers"], "***")} if self.get("headers") else {}
+        return repr(Block(self._fields | hidden)).replace("Block", type(self).__name__, 1)
+
 
 class KafkaConnector(Connector):
     kind = "kafka"

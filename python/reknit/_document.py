@@ -43,7 +43,7 @@ class Document:
         if hasattr(value, "to_dict"):
             value = value.to_dict()
         elif is_a(value, "pydantic", "BaseModel"):
-            value = value.model_dump(exclude_none=True)  # type: ignore[attr-defined]
+            value = value.model_dump()  # type: ignore[attr-defined]
         if isinstance(value, Mapping):
             line(key + "{")
             for name, item in value.items():

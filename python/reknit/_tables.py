@@ -1,9 +1,12 @@
 """Frames and Parquet files, as Arrow streams of the columns that a mapping reads."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import suppress
 from itertools import chain
 from typing import Any, NamedTuple, Protocol
 
+from reknit import _core
 from reknit._values import is_a
 from reknit.errors import SourceError
 
@@ -26,10 +29,10 @@ class Table(NamedTuple):
 
 
 def records_of(given: Any, label: str) -> Iterator[object] | Table:
-    if is_a(given, "polars", "LazyFrame"):
-        given = given.collect()
+    if is_a(given, "polars", "DataFrame") or is_a(given, "polars", "LazyFrame"):
+        return _from_polars(given)
     if is_a(given, "pandas", "DataFrame"):
-        return _from_pandas(given, label)
+        return _from_pandas(given)
     if hasattr(given, "__arrow_c_stream__"):
         return Table([], 0, lambda _: given.__arrow_c_stream__())
     if isinstance(given, Mapping | str | bytes) or not isinstance(given, Iterable):
@@ -40,10 +43,27 @@ def records_of(given: Any, label: str) -> Iterator[object] | Table:
     return iter(given)
 
 
-def _from_pandas(frame: Any, label: str) -> Iterator[object] | Table:
-    """Converts no other column than those asked for, since any may hold what Arrow cannot."""
+def _taped(name: str, values: Iterable[object]) -> tuple[Any, Any]:
+    """A field and its array. Each value is read as in a dict, where Arrow would coerce them."""
     import pyarrow
 
+    metadata = {"ARROW:extension:name": _core.tape_extension_name}
+    field = pyarrow.field(name, pyarrow.large_binary(), metadata=metadata)
+    return field, pyarrow.array(_core.tapes_of(values), field.type)
+
+
+def _stream_of(columns: list[tuple[Any, Any]]) -> object:
+    import pyarrow
+
+    schema = pyarrow.schema([field for field, _ in columns])
+    return pyarrow.table([array for _, array in columns], schema=schema).__arrow_c_stream__()
+
+
+def _from_pandas(frame: Any) -> Table:
+    """Converts no other column than those asked for."""
+    import pyarrow
+
+    infer_dtype = sys.modules["pandas"].api.types.infer_dtype
     named = [(str(name), frame.iloc[:, place]) for place, name in enumerate(frame.columns)]
     named += [
         (str(name), frame.index.get_level_values(level))
@@ -51,22 +71,43 @@ def _from_pandas(frame: Any, label: str) -> Iterator[object] | Table:
         if name is not None and name not in frame.columns
     ]
 
-    def convert(name: str, column: Any) -> Any:
-        try:
-            return pyarrow.array(column, from_pandas=True)
-        except (pyarrow.ArrowException, OverflowError, TypeError, UnicodeError):
-            # Its message would quote a value.
-            raise SourceError(
-                f"{label}: the column '{name}' does not have one type that Arrow can hold\n"
-                "  hint: convert it, as with .astype('string'); a declared type converts it back"
-            ) from None
+    def convert(name: str, column: Any) -> tuple[Any, Any]:
+        values = getattr(column.dtype, "categories", column)
+        if values.dtype != object or infer_dtype(values) == "string":
+            with suppress(pyarrow.ArrowException, TypeError, UnicodeError):
+                array = pyarrow.array(column, from_pandas=True)
+                return pyarrow.field(name, array.type), array
+        return _taped(name, column)
 
     def stream(wanted: list[str]) -> object:
-        chosen = [(name, column) for name, column in named if name in wanted or not wanted]
-        arrays = [convert(name, column) for name, column in chosen]
-        return pyarrow.table(arrays, names=[name for name, _ in chosen]).__arrow_c_stream__()
+        return _stream_of([convert(*pair) for pair in named if pair[0] in wanted or not wanted])
 
     return Table([name for name, _ in named], len(frame), stream)
+
+
+def _from_polars(frame: Any) -> Table:
+    """Of a lazy frame, only the columns that are asked for are worked out."""
+    polars = sys.modules["polars"]
+    lazy = frame.lazy()
+    names = lazy.collect_schema().names()
+
+    def convert(column: Any) -> tuple[Any, Any]:
+        if has_no_arrow_type(column.dtype):
+            return _taped(column.name, column.to_list())
+        table = column.to_frame().to_arrow()
+        return table.field(0), table.column(0)
+
+    def has_no_arrow_type(dtype: Any) -> bool:
+        # Polars would export an object as its address.
+        return dtype.is_object() or str(dtype) in ("Int128", "UInt128")
+
+    def stream(wanted: list[str]) -> object:
+        chosen = lazy.select(polars.nth([names.index(name) for name in wanted or names])).collect()
+        if any(map(has_no_arrow_type, chosen.dtypes)):
+            return _stream_of([convert(column) for column in chosen])
+        return chosen.__arrow_c_stream__()
+
+    return Table(names, 0, stream)
 
 
 def _seekable(path: bytes) -> Any:
@@ -86,6 +127,28 @@ def _seekable(path: bytes) -> Any:
     return unpacked
 
 
+def _range_indexes(schema: Any, rows: int) -> dict[str, range]:
+    """pandas writes an index of evenly spaced integers as metadata, and not as a column."""
+    ranges = {
+        str(index["name"]): range(index["start"], index["stop"], index["step"])
+        for index in (schema.pandas_metadata or {}).get("index_columns", ())
+        if isinstance(index, dict) and index["name"] not in (None, *schema.names)
+    }
+    # Another tool may have dropped rows and kept the metadata.
+    return {name: numbers for name, numbers in ranges.items() if len(numbers) == rows}
+
+
+def _with_indexes(batches: Iterable[Any], indexes: dict[str, range]) -> Iterator[Any]:
+    import pyarrow
+
+    done = 0
+    for batch in batches:
+        start, done = done, done + len(batch)
+        added = [pyarrow.array(numbers[start:done], "int64") for numbers in indexes.values()]
+        fields = [*batch.schema, *(pyarrow.field(name, "int64") for name in indexes)]
+        yield pyarrow.record_batch([*batch.columns, *added], schema=pyarrow.schema(fields))
+
+
 def open_parquet(path: bytes) -> Table:
     def unreadable(error: Exception) -> SourceError:
         reason = str(error).partition("\n")[0]
@@ -99,9 +162,15 @@ def open_parquet(path: bytes) -> Table:
         import pyarrow.parquet
 
         file = pyarrow.parquet.ParquetFile(
-            _seekable(path), buffer_size=1 << 20, pre_buffer=False, page_checksum_verification=True
+            _seekable(path),
+            buffer_size=1 << 20,
+            pre_buffer=False,
+            page_checksum_verification=True,
+            # In nanoseconds, Spark's times would silently wrap around before 1677 and after 2262.
+            coerce_int96_timestamp_unit="us",
         )
         schema, metadata = file.schema_arrow, file.metadata
+        indexes = _range_indexes(schema, metadata.num_rows)
         size = sum(metadata.row_group(i).total_byte_size for i in range(metadata.num_row_groups))
     except Exception as error:
         raise unreadable(error) from None
@@ -110,13 +179,19 @@ def open_parquet(path: bytes) -> Table:
     def stream(wanted: list[str]) -> object:
         try:
             # The engine's own threads use the other cores.
-            batches = file.iter_batches(rows, columns=wanted or None, use_threads=False)
+            stored = [name for name in wanted if name not in indexes]
+            batches = file.iter_batches(rows, columns=stored or None, use_threads=False)
+            if indexes:
+                batches = _with_indexes(batches, indexes)
             first = next(batches, None)
         except Exception as error:
             raise unreadable(error) from None
         if first is None:
-            return pyarrow.RecordBatchReader.from_batches(schema, []).__arrow_c_stream__()
+            fields = [*schema, *(pyarrow.field(name, "int64") for name in indexes)]
+            return pyarrow.RecordBatchReader.from_batches(
+                pyarrow.schema(fields), []
+            ).__arrow_c_stream__()
         reader = pyarrow.RecordBatchReader.from_batches(first.schema, chain([first], batches))
         return reader.__arrow_c_stream__()
 
-    return Table(schema.names, metadata.num_rows, stream)
+    return Table([*schema.names, *indexes], metadata.num_rows, stream)

@@ -49,6 +49,8 @@ def simplify(value: Any) -> tuple[Kind, object]:
         return "value", fspath(value)
     if is_a(value, "uuid", "UUID"):
         return "value", str(value)
+    if is_a(value, "numpy.ma.core", "MaskedConstant"):
+        return "value", None
     if is_a(value, "numpy", "ndarray"):
         return "value", list(value) if value.ndim else value[()]
     if is_a(value, "numpy", "generic"):

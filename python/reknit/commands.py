@@ -1,6 +1,7 @@
 """The commands of the command line, as functions."""
 
 import json
+import math
 import os
 from collections.abc import Callable, Mapping, Sequence
 from datetime import date
@@ -19,6 +20,15 @@ if TYPE_CHECKING:
 
 Path: TypeAlias = str | os.PathLike[str]
 Manifest: TypeAlias = "Path | Mapping[str, Any] | GraphManifest"
+
+_RANGES = {
+    "max_delete_share": (0, 1),
+    "max_rejects": (0, math.inf),
+    "memory_limit_bytes": (1 << 20, math.inf),
+    "retry_seconds": (0, math.inf),
+    "threads": (1, 1024),
+    "until_idle_seconds": (0, 10**9),
+}
 
 
 class GraphOptions(TypedDict, total=False):
@@ -70,9 +80,14 @@ def _for_engine(options: Mapping[str, Any], known: Mapping[str, object]) -> dict
     for name in options:
         if name not in known:
             raise TypeError(f"there is no option '{name}'; there are {', '.join(known)}")
-    if not 0 <= (options.get("max_delete_share") or 0) <= 1:
-        raise ManifestError("'max_delete_share' must be from 0 to 1")
-    if options.get("resources") == []:
+    for name, (least, most) in _RANGES.items():
+        value = options.get(name)
+        if isinstance(value, int | float) and not least <= value <= most:
+            bounds = f"at least {least:,}" if most == math.inf else f"from {least:,} to {most:,}"
+            raise ManifestError(f"'{name}' must be {bounds}")
+    if isinstance(resources := options.get("resources"), str):
+        raise TypeError("'resources' must be a list of names")
+    if resources is not None and len(resources) == 0:
         raise ManifestError("'resources' names none; leave it out to read them all")
     converted = dict(options)
     for name, value in options.items():
@@ -98,6 +113,8 @@ def _inputs(inputs: Mapping[str, Path | Records] | Path) -> dict[str, object]:
 
 
 def _connections(urls: Mapping[str, str] | str) -> _core.Connections:
+    if not isinstance(urls, Mapping | str):
+        raise TypeError("'connections' must be a URL, or a dict of each proxy's URL")
     connections = _core.Connections()
     for proxy, url in ({"": urls} if isinstance(urls, str) else urls).items():
         connections.add(proxy, url, {})
@@ -180,6 +197,13 @@ def follow(
 
     with compiled.running() as native:
         return Report(*_core.follow(native, converted, (stop or Event()).is_set, tell))
+
+
+def drop_slot(manifest: Manifest, events: str, **options: Unpack[FollowOptions]) -> str | None:
+    """Drops the PostgreSQL slot that `follow` made with these arguments, and gives its name."""
+    converted = _for_engine(options, FollowOptions.__annotations__)
+    converted["events"] = os.fsencode(events)
+    return _core.drop_slot(_compile(manifest).native, converted)[0] or None
 
 
 def rejects(

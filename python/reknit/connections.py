@@ -96,6 +96,8 @@ class InMemoryConnectionProvider:
         self.bind_from_bindings(bindings=Bindings())
 
     def register_generalized_config(self, *, conn_proxy: str, config: _Config) -> None:
+        if not isinstance(config, _Config):
+            raise TypeError("wrap the config, as in PostgresGeneralizedConnConfig(config=config)")
         self.native.add(conn_proxy, *config.connection())
 
     def bind_from_bindings(self, *, bindings: Bindings) -> None:

@@ -79,6 +79,8 @@ def _engine_options(params: IngestionParams) -> dict[str, object]:
 
 def _target(config: DBConfig | str, native: _core.Manifest, namespace: str | None) -> str:
     if isinstance(config, str):
+        if namespace is not None:
+            raise ValueError("'graph_target_namespace' needs a config; a URL names its own graph")
         return config
     document = config.document(database=namespace)
     with document.placing():
@@ -171,6 +173,8 @@ class _Ingestion:
         params: IngestionParams | None,
         namespace: str | None,
     ) -> None:
+        if not isinstance(manifest, GraphManifest):
+            raise TypeError("the manifest must be a GraphManifest; from_config makes one of a dict")
         self.params = params or IngestionParams()
         with as_value_errors():
             self.compiled = manifest.compile()
@@ -190,9 +194,13 @@ class _Ingestion:
             options |= {"clear": True, "take_over": True}
         if provider is not None:
             options["connections"] = provider.native
+        # To the engine, an empty list means all.
+        chooses_nothing = [] in (params.resources, params.connectors, params.vertices)
+        if chooses_nothing:
+            options["max_records"] = 0
         try:
             with as_value_errors(), self.compiled.running() as native:
-                if params.init_only and not params.dry:
+                if (params.init_only or chooses_nothing) and not params.dry:
                     return Report(*_core.prepare(native, options, "clear" in options))
                 report = Report(*_core.run(native, options, params.dry))
         except DocErrorBudgetExceeded as error:

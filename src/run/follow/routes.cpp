@@ -231,19 +231,21 @@ std::vector<std::string> key_fields_of(const Pipeline& pipeline, const Schema& s
   });
   // Of the transforms, only those count whose results lead to the key.
   std::vector<TransformProgram> transforms = std::exchange(cut.root.transforms, {});
-  for (auto step = transforms.rbegin(); step != transforms.rend(); ++step) {
+  std::reverse(transforms.begin(), transforms.end());
+  for (TransformProgram& step : transforms) {
     const std::vector<std::string> needed = all_names(cut.mapped_fields(schema, false));
     const auto writes_needed = [&](const Transform::Group& group) {
       return group.outputs.empty() ||
              std::find_first_of(group.outputs.begin(), group.outputs.end(), needed.begin(),
                                 needed.end()) != group.outputs.end();
     };
-    const auto& groups = step->step.groups;
+    const auto& groups = step.step.groups;
     if (groups.empty() || std::any_of(groups.begin(), groups.end(), writes_needed)) {
-      std::erase_if(step->inputs, [&, at = std::size_t{0}](const auto&) mutable {
-        return at < groups.size() && !writes_needed(groups[at++]);
+      std::erase_if(step.inputs, [&, at = std::size_t{0}](const auto&) mutable {
+        const std::size_t group = at++;
+        return group < groups.size() && !writes_needed(groups[group]);
       });
-      cut.root.transforms.insert(cut.root.transforms.begin(), std::move(*step));
+      cut.root.transforms.insert(cut.root.transforms.begin(), std::move(step));
     }
   }
   return all_names(cut.mapped_fields(schema, false));

@@ -85,6 +85,10 @@ class ArrowBlock final : public Block {
   void parse(RecordSink& sink) override {
     NodeWriter record(layout_->options.null_values);
     for (std::int64_t row = 0; row < rows_; ++row) {
+      if (is_null_row(*batch_, first_row_ + row)) {
+        sink.reject(first_line_ + row, {.reason = "the whole row is null"});
+        continue;
+      }
       record.clear();
       record.begin_object();
       for (const auto& [type, place] : layout_->columns) {

@@ -7,6 +7,7 @@
 
 #include "core/limits.h"
 #include "core/text.h"
+#include "source/arrow/taped_value.h"
 
 namespace reknit {
 namespace {
@@ -112,6 +113,8 @@ void take_format_details(ArrowType& type, std::string_view details, std::string_
     type.width = numbers[0];
   }
   if (extension == "arrow.uuid" && type.width == 16) type.kind = ArrowKind::uuid;
+  if (extension == tape_extension_name && type.kind == ArrowKind::bytes)
+    type.kind = ArrowKind::tape;
   if (extension == "arrow.bool8" && type.width == 1) type.kind = ArrowKind::byte_flag;
 }
 
@@ -124,6 +127,8 @@ std::optional<ArrowType> read_type_at(const ArrowSchema& schema, std::size_t dep
   // A period is stored as a count, which would pass for a number.
   if (extension == "pandas.period" || format.starts_with("ti")) {
     unknown = "a period or an interval";
+  } else if (extension == "arrow.opaque" || extension.ends_with("parquet.variant")) {
+    unknown = "a variant, or a type that only its maker knows";  // Its bytes are not its value.
   } else if (found == arrow_formats().end()) {
     unknown = "the Arrow format '" + std::string(format) + "'";
   } else if (depth > limits::record_depth) {

@@ -22,6 +22,7 @@ struct ArrowType {
     text,
     bytes,
     uuid,
+    tape,
     date,
     timestamp,
     instant,

@@ -11,6 +11,7 @@
 
 #include "core/hash.h"
 #include "core/values/convert.h"
+#include "source/arrow/taped_value.h"
 #include "source/file/json_text.h"
 
 namespace reknit {
@@ -104,6 +105,8 @@ class ArrowCell {
       }
       case bytes:
         return out.bytes(raw());
+      case tape:
+        return replay_tape(raw(), out);
       case uuid:
         return out.text(
             to_hex(raw()).insert(20, "-").insert(16, "-").insert(12, "-").insert(8, "-"));
@@ -123,6 +126,12 @@ class ArrowCell {
     }
   }
 
+  bool is_null() const {
+    if (type_.kind == null) return true;
+    if (type_.kind == sparse_union || type_.kind == dense_union || type_.kind == runs) return false;
+    return array_.null_count != 0 && buffer(0) != nullptr && !bit_in(0);
+  }
+
  private:
   const char* buffer(std::int64_t index) const {
     return static_cast<const char*>(array_.buffers[index]);
@@ -136,12 +145,6 @@ class ArrowCell {
   }
 
   bool bit_in(std::int64_t index) const { return (buffer(index)[at_ / 8] >> at_ % 8 & 1) != 0; }
-
-  bool is_null() const {
-    if (type_.kind == null) return true;
-    if (type_.kind == sparse_union || type_.kind == dense_union || type_.kind == runs) return false;
-    return array_.null_count != 0 && buffer(0) != nullptr && !bit_in(0);
-  }
 
   std::int64_t number_in(std::int64_t index, std::int64_t at) const {
     if (type_.width == 8) return load<std::int64_t>(index, at);
@@ -256,6 +259,11 @@ class ArrowCell {
 void write_arrow_value(const ArrowType& type, const ArrowArray& array, std::int64_t row,
                        NodeWriter& out) {
   ArrowCell(type, array, row).write(out);
+}
+
+bool is_null_row(const ArrowArray& batch, std::int64_t row) {
+  static const ArrowType table{.kind = ArrowType::Kind::structure};
+  return ArrowCell(table, batch, row).is_null();
 }
 
 }  // namespace reknit

@@ -9,4 +9,7 @@ namespace reknit {
 void write_arrow_value(const ArrowType& type, const ArrowArray& array, std::int64_t row,
                        NodeWriter& out);
 
+// A column of structs may stand for a table, and what lies under its nulls means nothing.
+bool is_null_row(const ArrowArray& batch, std::int64_t row);
+
 }  // namespace reknit

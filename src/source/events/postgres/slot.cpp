@@ -38,7 +38,7 @@ std::uint64_t read_lsn(std::string_view shown) {
   std::uint64_t high = 0;
   std::uint64_t low = 0;
   const char* const end = shown.data() + shown.size();
-  const char* slash = std::from_chars(shown.data(), end, high, 16).ptr;
+  const char* slash = std::from_chars(shown.data(), shown.data() + shown.size(), high, 16).ptr;
   if (slash != end) std::from_chars(slash + 1, end, low, 16);
   return high << 32 | low;
 }
