@@ -152,3 +152,16 @@ def test_sigterm_exits_0_whatever_was_rejected(source, notes, follow):
     follower.wait_for("Row", "note", {1: "a", 2: "b", 4: "a"})
     follower.terminate()
     assert "1 invalid" in follower.stderr
+
+
+@on_one_worker
+def test_metrics_tell_when_the_source_is_away(source, notes, follow):
+    port = free_port()
+    with Relay(source.server.port) as relay:
+        notes.url = source.server.url(port=relay.port)
+        follower = notes.followed(follow, "--metrics", f"{HOST}:{port}")
+        follower.wait_until(lambda: read_metrics(port)["reknit_streaming"] == 1)
+        relay.cut()
+        follower.wait_until(lambda: read_metrics(port)["reknit_streaming"] == 0)
+        relay.mend()
+        follower.wait_until(lambda: read_metrics(port)["reknit_streaming"] == 1)

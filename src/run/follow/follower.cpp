@@ -87,6 +87,7 @@ class Follower final : private Observer {
 
   // Returns whether it is over.
   bool follow_once() {
+    monitor_.set_streaming(false);
     if (kind_ != OriginKind::file) forgive_repaired_gap();
     try {
       if (kind_ == OriginKind::postgres) {
@@ -243,6 +244,7 @@ class Follower final : private Observer {
   }
 
   void wait_after(const Error& error) {
+    monitor_.set_streaming(false);
     const std::string_view message = error.what();
     if (std::exchange(last_failure_, message) != message || !first_failure_)
       journal_.note(std::string(message.substr(0, message.find("\n  hint"))) + "; trying again");
@@ -257,6 +259,7 @@ class Follower final : private Observer {
   void tick(const Session& session) {
     if (session.has_heard_source()) {
       has_heard_source_ = true;
+      monitor_.set_streaming(true);
       first_failure_.reset();
     }
     if (observer_ == nullptr || Clock::now() < last_shown_ + 1s) return;

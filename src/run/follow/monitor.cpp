@@ -21,7 +21,7 @@ std::string as_label(std::string_view text) {
   return label;
 }
 
-std::string exposition_of(const FollowStatus& status) {
+std::string exposition_of(const FollowStatus& status, bool is_streaming) {
   std::string text;
   std::string_view name;
   const auto begin = [&](std::string_view metric, std::string_view help) {
@@ -48,6 +48,8 @@ std::string exposition_of(const FollowStatus& status) {
   add(status.events_per_second);
   begin("lag_seconds", "Age of the oldest committed change that the graph does not show.");
   add(status.lag_seconds);
+  begin("streaming", "1 while events are being read. Otherwise the lag is not known.");
+  add(is_streaming ? 1 : 0);
   begin("waiting_events", "Events that wait for the rest of their transactions.");
   add(status.waiting_events);
   begin("epoch", "The ledger's epoch.");
@@ -80,7 +82,8 @@ Monitor::Monitor(const std::string& address) {
   });
   server_->set_keep_alive_max_count(1).set_keep_alive_timeout(1).set_payload_max_length(0);
   server_->Get("/(metrics)?", [this](const httplib::Request&, httplib::Response& response) {
-    response.set_content(exposition_of(status()), "text/plain; version=0.0.4; charset=utf-8");
+    response.set_content(exposition_of(status(), is_streaming_),
+                         "text/plain; version=0.0.4; charset=utf-8");
   });
   if (!server_->bind_to_port(host, port)) {
     throw Error(ErrorKind::manifest, fmt::format("cannot serve metrics at {}", address),

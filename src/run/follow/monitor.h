@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <chrono>
 #include <deque>
 #include <memory>
@@ -28,6 +29,7 @@ class Monitor {
   void update(FollowStatus status);
   // The graph lacks changes that were committed from then on. 0 if it lacks none.
   void set_behind_since(std::uint64_t milliseconds_since_1970);
+  void set_streaming(bool is_streaming) { is_streaming_ = is_streaming; }
   FollowStatus status() const;
 
  private:
@@ -38,6 +40,7 @@ class Monitor {
   std::uint64_t behind_since_ms_ = 0;
   std::deque<std::pair<Clock::time_point, std::uint64_t>> totals_;  // Of the last seconds.
   std::unique_ptr<httplib::Server> server_;
+  std::atomic<bool> is_streaming_ = false;
   std::thread thread_;
 };
 
