@@ -69,9 +69,27 @@ bool Courier::read_checkpoint() {
   return true;
 }
 
+void Courier::seed() {
+  const Catalog& catalog = ledger_.catalog();
+  OutboxReader outbox(ledger_.store(), catalog.promised.epoch, 0);
+  std::uint64_t offered = 0;
+  const auto next_chunk = [&] {
+    journal_.progress(offered, catalog.promised.rows, Observer::Unit::rows);
+    Chunk chunk = outbox.next_chunk(limits_.chunk_rows, limits_.chunk_bytes);
+    offered += rows_in(chunk);
+    return chunk;
+  };
+  landed_ = link_.target().seed(catalog.schema, next_chunk, catalog.promised, memory_limit_bytes_);
+  if (landed_ == 0) return;
+  at_ = {catalog.promised.ledger, catalog.promised.epoch, landed_};
+  link_.note_progress();
+  link_.forget_prepared();
+}
+
 void Courier::send_the_rest() {
   const Catalog& catalog = ledger_.catalog();
   Target& target = link_.target();
+  if (at_.ledger.empty()) seed();
 
   OutboxReader outbox(ledger_.store(), catalog.promised.epoch, landed_);
   const auto send_next = [&] {

@@ -21,8 +21,13 @@ void check_setbacks(int count);
 class Courier {
  public:
   Courier(Ledger& ledger, Link& link, const TargetLimits& limits, Scratch& scratch,
-          Journal& journal)
-      : ledger_(ledger), link_(link), limits_(limits), scratch_(scratch), journal_(journal) {}
+          Journal& journal, std::size_t memory_limit_bytes)
+      : ledger_(ledger),
+        link_(link),
+        limits_(limits),
+        scratch_(scratch),
+        journal_(journal),
+        memory_limit_bytes_(memory_limit_bytes) {}
 
   // Returns false if the target's checkpoint turns out to be one that the outbox cannot follow.
   // With `as_one`, readers see the epoch whole wherever the target can show it so.
@@ -30,6 +35,7 @@ class Courier {
 
  private:
   bool read_checkpoint();
+  void seed();
   void send_the_rest();
   void send(const Chunk& chunk);
   void apply(const Chunk& chunk, std::size_t rows);
@@ -42,6 +48,7 @@ class Courier {
   const TargetLimits& limits_;
   Scratch& scratch_;
   Journal& journal_;
+  std::size_t memory_limit_bytes_;
 
   Checkpoint at_;
   std::uint64_t landed_ = 0;

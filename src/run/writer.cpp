@@ -192,7 +192,7 @@ void Writer::deliver() {
     changes.records = {};
     report += changes;
     if (rehearses_) return;
-    if (Courier(ledger_, link_, limits_, staging_.scratch(), journal_)
+    if (Courier(ledger_, link_, limits_, staging_.scratch(), journal_, options_.memory_limit_bytes)
             .deliver(keeps_epochs_whole_)) {
       const std::uint64_t kept = ledger_.finish_delivery(link_, staging_.scratch());
       report.vertices.deleted -= std::min(kept, report.vertices.deleted);

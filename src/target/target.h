@@ -24,6 +24,8 @@ struct StoredElement {
 };
 
 using ElementVisitor = std::function<void(const StoredElement&)>;
+// Gives an epoch's next chunk, which lasts until the next call and is empty at the end.
+using ChunkSource = std::function<Chunk()>;
 
 // The target refused rows for what they hold. Fewer rows may pass.
 class ContentRefused : public Error {
@@ -43,6 +45,13 @@ class Target {
   virtual void check_names(const Schema& schema) const = 0;
 
   virtual Checkpoint checkpoint() = 0;
+  // Offers a whole epoch, which ends at `end`, to a target that has no checkpoint and may have a
+  // faster way to begin. Returns how many leading rows have landed, with their checkpoint; after
+  // a throw, checkpoint() tells. Whatever was prepared before those rows must be prepared again.
+  virtual std::uint64_t seed(const Schema& /*schema*/, const ChunkSource& /*rows*/,
+                             const Checkpoint& /*end*/, std::size_t /*memory_limit_bytes*/) {
+    return 0;
+  }
   // Creates what rows of the types that are not replaced need. Safe to repeat.
   virtual void prepare(const Schema& schema) = 0;
   // Applies the chunk and moves the checkpoint, which must be at `from`, on to `to`. If it is

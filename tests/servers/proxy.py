@@ -62,7 +62,9 @@ class Redis:
         return b"GRAPH." in request[:32]
 
     def begins(self, request: bytes) -> bool:
-        """Each statement that can write and names the checkpoint is a transaction."""
+        """Each step of a bulk load is a transaction, and each write that names the checkpoint."""
+        if b"GRAPH.BULK" in request[:32] or b"RENAMENX" in request[:32]:
+            return True
         return b"GRAPH.QUERY" in request[:32] and b"_Reknit" in request
 
     def commits(self, request: bytes) -> bool:
@@ -82,6 +84,7 @@ class Proxy:
         self.plan: Callable[[], Cut | None] = lambda: None
         self.on_cut: Callable[[], None] = lambda: None
         self.data_statements = 0  # All but those that read the checkpoint.
+        self.writes: list[bytes] = []  # The first bytes of each request that began one.
         self.cuts = 0
         self._listener = socket.create_server((HOST, 0))
         self.port: int = self._listener.getsockname()[1]
@@ -142,6 +145,7 @@ class Proxy:
                 self.data_statements += 1
             if self.protocol.begins(request):
                 self._deliver_late_commit()
+                self.writes.append(request[:32])
                 cut = self.plan()
             if cut and (cut is Cut.BEFORE or self.protocol.commits(request)):
                 self._cut(cut, request, client, server)

@@ -25,7 +25,7 @@ class CypherTarget : public Target {
   Checkpoint checkpoint() final;
   void apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
              const Checkpoint& to) final;
-  void finish(const Schema&) final {}
+  void finish(const Schema&) override {}
   bool has_vertices(const Schema& schema, VertexTypeId type) final;
   std::vector<std::optional<std::string>> find(const Schema& schema, VertexTypeId type,
                                                const std::vector<std::string>& keys) final;

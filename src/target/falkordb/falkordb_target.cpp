@@ -5,6 +5,7 @@
 #include <thread>
 
 #include "target/cypher/cypher_target.h"
+#include "target/falkordb/bulk_load.h"
 #include "target/falkordb/dialect.h"
 #include "target/falkordb/graph_client.h"
 #include "target/falkordb/scan.h"
@@ -46,6 +47,11 @@ class FalkorDbTarget final : public cypher::CypherTarget {
             .holds_blank_keys = false};
   }
 
+  std::uint64_t seed(const Schema& schema, const ChunkSource& rows, const Checkpoint& end,
+                     std::size_t memory_limit_bytes) override {
+    return bulk_load_.run(schema, rows, end, memory_limit_bytes);
+  }
+
   void prepare(const Schema& schema) override {
     for (const VertexType& type : schema.vertices) {
       if (type.status == TypeStatus::replaced) continue;
@@ -61,6 +67,8 @@ class FalkorDbTarget final : public cypher::CypherTarget {
     await_indexes(schema);
     zero_keys_.forget();
   }
+
+  void finish(const Schema&) override { bulk_load_.finish(); }
 
   void scan(const Schema& schema, VertexTypeId type, const ElementVisitor& visit) override {
     scan_pages(client_, {dialect, schema, type}, visit);
@@ -141,6 +149,7 @@ class FalkorDbTarget final : public cypher::CypherTarget {
   void abandon() override { client_.close(); }
 
   GraphClient client_;
+  BulkLoad bulk_load_{client_, address().database};
   ZeroKeys zero_keys_{client_, [this](const Schema& schema) { await_indexes(schema); }};
 };
 

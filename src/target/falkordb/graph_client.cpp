@@ -107,23 +107,35 @@ void GraphClient::throw_no_records() const {
               "set its RESULTSET_SIZE to anything but 0");
 }
 
-void GraphClient::connect() {
+void GraphClient::ensure_connected() {
+  if (connection_) return;
   connection_.emplace(address_);
   plan_tag_ = " // " + random_id();
   if (address_.password.empty() && address_.user.empty()) return;
-  connection_->send({"AUTH", address_.user.empty() ? "default" : address_.user, address_.password});
-  const Reply reply = connection_->receive();
-  if (!reply.error.empty()) throw_failure(address_, reply.error);
+  try {
+    connection_->send(
+        {"AUTH", address_.user.empty() ? "default" : address_.user, address_.password});
+    const Reply reply = connection_->receive();
+    if (!reply.error.empty()) throw_failure(address_, reply.error);
+  } catch (...) {
+    disconnect();
+    throw;
+  }
 }
 
 void GraphClient::send(const cypher::Statement& statement, bool writes) {
+  ensure_connected();  // The tag comes with the connection.
+  // This lifts the module's TIMEOUT, which is meant for people's queries and is often a second.
+  send_command(
+      {writes ? "GRAPH.QUERY" : "GRAPH.RO_QUERY", address_.database,
+       fmt::format("{}{}{}", statement.parameters, statement.text, writes ? plan_tag_ : ""),
+       "--compact", "TIMEOUT", "0"});
+}
+
+void GraphClient::send_command(const std::vector<std::string_view>& command) {
+  ensure_connected();
   try {
-    if (!connection_) connect();
-    // This lifts the module's TIMEOUT, which is meant for people's queries and is often a second.
-    connection_->send(
-        {writes ? "GRAPH.QUERY" : "GRAPH.RO_QUERY", address_.database,
-         fmt::format("{}{}{}", statement.parameters, statement.text, writes ? plan_tag_ : ""),
-         "--compact", "TIMEOUT", "0"});
+    connection_->send(command);
     ++replies_owed_;
   } catch (...) {
     disconnect();

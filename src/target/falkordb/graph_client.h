@@ -32,6 +32,11 @@ class GraphClient {
   // Waits for the replies that are still owed, ignores them, and hangs up.
   void close();
 
+  // Any Redis command. An error in its reply is the caller's to judge.
+  void send_command(const std::vector<std::string_view>& command);
+  Reply receive();
+  bool is_owed_a_reply() const { return replies_owed_ > 0; }
+
   // Does nothing if there is one.
   void create_index(std::string_view label, std::string_view property);
   void create_edge_index(std::string_view relation, std::string_view property);
@@ -43,9 +48,8 @@ class GraphClient {
 
  private:
   void index_pattern(std::string_view pattern, std::string_view property);
-  void connect();
+  void ensure_connected();
   void send(const cypher::Statement& statement, bool writes);
-  Reply receive();
   void disconnect();
   Records records_of(Reply reply);
   cypher::Record only_record(Records records) const;

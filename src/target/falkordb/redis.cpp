@@ -48,7 +48,7 @@ RedisConnection::RedisConnection(const ServerAddress& address)
   if (!reader_) throw std::bad_alloc();
 }
 
-void RedisConnection::send(std::initializer_list<std::string_view> command) {
+void RedisConnection::send(const std::vector<std::string_view>& command) {
   std::vector<const char*> words;
   std::vector<std::size_t> sizes;
   for (const std::string_view word : command) {

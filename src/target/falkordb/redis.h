@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "core/value.h"
 #include "target/address.h"
@@ -26,7 +26,7 @@ class RedisConnection {
  public:
   explicit RedisConnection(const ServerAddress& address);
 
-  void send(std::initializer_list<std::string_view> command);
+  void send(const std::vector<std::string_view>& command);
   Reply receive();
 
  private:
