@@ -39,7 +39,7 @@ void ZeroKeys::check(const Schema& schema, VertexTypeId type, std::string_view& 
   const std::string& label = schema[type].name;
   ByteReader in(key);
   for (const PropertyId id : schema[type].key) {
-    if (!is_zero(take_value(in)) || sound_.contains(label)) continue;
+    if (!is_zero(take_value(in)) || sound_.contains({type, id})) continue;
     const std::string& field = schema[type].property(id).name;
     if (!finds_zero(label, field)) {
       if (!rebuild_index(label)) {
@@ -50,7 +50,7 @@ void ZeroKeys::check(const Schema& schema, VertexTypeId type, std::string_view& 
       }
       await_indexes_(schema);
     }
-    sound_.insert(label);
+    sound_.insert({type, id});
   }
   key = in.rest();
 }

@@ -3,6 +3,7 @@
 #include <functional>
 #include <set>
 #include <string>
+#include <utility>
 
 #include "core/chunk.h"
 #include "target/falkordb/graph_client.h"
@@ -28,7 +29,8 @@ class ZeroKeys {
 
   GraphClient& client_;
   std::function<void(const Schema&)> await_indexes_;
-  std::set<std::string> sound_;  // Labels.
+  // An index may find a zero in one field of a key and not in another.
+  std::set<std::pair<VertexTypeId, PropertyId>> sound_;
 };
 
 }  // namespace reknit::falkordb
