@@ -2,6 +2,7 @@
 
 import json
 import signal
+import time
 
 import pytest
 
@@ -119,6 +120,23 @@ def test_a_cut_leaves_no_graph_or_all_of_the_draft(project, target, proxy, place
     # One run tries it once, and the next run again.
     assert ("GRAPH.BULK" in commands(proxy)[PLACES[place] :]) == (kills and not has_landed)
     check(target, WORKS)
+
+
+def test_ctrl_c_in_python_takes_the_draft_away(project, target, proxy):
+    from harness.package import start_python  # Only this test needs the package to be built.
+
+    def interrupt():
+        if len(proxy.writes) == PLACES["first table"]:
+            running.send_signal(signal.SIGINT)
+            time.sleep(1)  # Nothing shows when the signal has reached the engine.
+
+    write_things(project, [])
+    proxy.plan = interrupt
+    load = f"import reknit; reknit.load('graph.yaml', target='{target.url}')"
+    with start_python("-c", load, cwd=project.folder) as running:
+        assert "KeyboardInterrupt" in running.communicate(timeout=TIMEOUT_S)[1]
+    assert commands(proxy)[-1] == "GRAPH.BULK"
+    assert target.redis.execute_command("GRAPH.LIST") == []
 
 
 @pytest.mark.parametrize("event", ["a graph appears", "the draft is lost", "a table is refused"])
