@@ -60,7 +60,8 @@ struct Checkpoint {
 struct TargetLimits {
   std::size_t chunk_rows = 10'000;
   std::size_t chunk_bytes = std::size_t{4} << 20;
-  std::size_t stretch = 1;  // How many times larger a chunk may be, to keep an epoch whole.
+  std::size_t stretch = 1;       // How many times larger a chunk may be, to keep an epoch whole.
+  std::size_t epoch_chunks = 2;  // How many chunks' worth of events may be gathered into an epoch.
   std::size_t key_bytes = std::numeric_limits<std::size_t>::max();    // One vertex's, packed.
   std::size_t value_bytes = std::numeric_limits<std::size_t>::max();  // One element's, packed.
   bool holds_nul_in_text = true;

@@ -58,7 +58,8 @@ Batch::Batch(Writer& writer, Casting& casting, std::size_t memory_bytes)
 
 bool Batch::is_full() const {
   const TargetLimits usual = writer_.target().limits();
-  return rows_ >= 2 * usual.chunk_rows || bytes_ >= 2 * usual.chunk_bytes;
+  return rows_ >= usual.epoch_chunks * usual.chunk_rows ||
+         bytes_ >= usual.epoch_chunks * usual.chunk_bytes || recent_.is_nearly_full();
 }
 
 void Batch::add(const events::Event& event, std::size_t resource) {

@@ -38,7 +38,7 @@ class Batch {
   Batch(Writer& writer, Casting& casting, std::size_t memory_bytes);
 
   void add(const events::Event& event, std::size_t resource);
-  // Whether the target would hardly take more as one transaction.
+  // Whether more would hardly fit in memory, or in one transaction of the target.
   bool is_full() const;
   // Works the epoch out. Nothing can be added after that.
   void work_out(std::optional<Epoch>& epoch);

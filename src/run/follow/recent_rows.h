@@ -37,6 +37,7 @@ class RecentRows {
   // One that is new is in this state. It lasts until the next call to make_room().
   RecentRow& at(const std::string& owner, RowState::Is at_first);
   void make_room(std::size_t added_bytes);
+  bool is_nearly_full() const { return spilled_ || used_bytes_ > memory_bytes_ / 4 * 3; }
 
  private:
   Scratch& scratch_;

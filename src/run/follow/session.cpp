@@ -14,8 +14,9 @@ using namespace std::chrono_literals;
 constexpr auto longest_epoch = 1s;  // While catching up.
 constexpr auto between_idle_commits = 500ms;
 constexpr auto longest_hold_up = 5s;
-// Of the memory limit, for each of: what is read ahead, what waits, and an epoch's rows.
+// Of the memory limit, one share is for what is read ahead, and one for what waits.
 constexpr std::size_t memory_shares = 16;
+constexpr std::size_t shares_for_an_epoch = 2;
 constexpr std::uint64_t waiting_in_congestion = 100'000;
 
 }  // namespace
@@ -156,7 +157,9 @@ void Session::apply(const events::Event& event) {
     ++ignored_;
     return note_unmapped(event.table);
   }
-  if (!batch_) batch_.emplace(writer_, *casting_, setting_.memory_limit_bytes / memory_shares);
+  if (!batch_)
+    batch_.emplace(writer_, *casting_,
+                   setting_.memory_limit_bytes / memory_shares * shares_for_an_epoch);
   for (const std::size_t resource : resources) {
     if (event.kind == Kind::truncate && setting_.routes.has_several_tables(resource)) {
       reject(event, resource,
@@ -205,7 +208,8 @@ void Session::commit(Feed& feed) {
   journal.begin("compare");
   // The first epoch also makes the target ready, whether or not any event came.
   if (!batch_ && !has_committed_)
-    batch_.emplace(writer_, *casting_, setting_.memory_limit_bytes / memory_shares);
+    batch_.emplace(writer_, *casting_,
+                   setting_.memory_limit_bytes / memory_shares * shares_for_an_epoch);
   sequencer_.shelve();
   const Ledger& ledger = writer_.ledger();
   if (batch_) {

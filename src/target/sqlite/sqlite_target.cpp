@@ -22,7 +22,10 @@ class SqliteTarget final : public Target {
   SqliteTarget(std::string path, std::size_t cache_bytes)
       : path_(std::move(path)), cache_bytes_(cache_bytes) {}
 
-  TargetLimits limits() const override { return {.chunk_rows = 100'000, .chunk_bytes = 16 << 20}; }
+  TargetLimits limits() const override {
+    // An epoch writes each page that it touches twice, so large ones cost less for each row.
+    return {.chunk_rows = 100'000, .chunk_bytes = 16 << 20, .epoch_chunks = 10};
+  }
   void check_names(const Schema& schema) const override { sqlite::check_names(schema); }
 
   Checkpoint checkpoint() override {
