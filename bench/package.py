@@ -20,7 +20,7 @@ def section(run: Run) -> Iterator[Row]:
     import pyarrow.json
     import pyarrow.parquet
 
-    works = inputs.works(run, run.size(100_000))
+    works = inputs.works(run, run.size(1_000_000))
     parquet = run.scratch / "works.parquet"
     pyarrow.parquet.write_table(pyarrow.json.read_json(works.path), parquet)
     from_lines, from_parquet = f"JSON lines, {works.changed:,} works", "Parquet"

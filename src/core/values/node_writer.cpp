@@ -9,10 +9,20 @@
 
 namespace reknit {
 
-void NodeWriter::add(Node node) {
+// Filled in place, which is much quicker than copying one that was just made.
+Node& NodeWriter::add_blank(NodeKind kind) {
   if (open_.empty()) written_.push_back({nodes_.size()});
-  node.name = std::exchange(name_, {});
-  nodes_.push_back(node);
+  Node& node = nodes_.emplace_back();
+  node.kind = kind;
+  node.name = name_;
+  name_ = {};
+  return node;
+}
+
+void NodeWriter::add(Node node) {
+  Node& added = add_blank(node.kind);
+  node.name = added.name;
+  added = node;
 }
 
 std::string_view NodeWriter::keep(std::string_view text) {
@@ -36,7 +46,7 @@ void NodeWriter::digits(std::string_view number) {
 void NodeWriter::lasting_text(std::string_view utf8) {
   if (std::find(null_values_.begin(), null_values_.end(), utf8) != null_values_.end())
     return null();
-  add({.kind = NodeKind::text, .text = utf8});
+  add_blank(NodeKind::text).text = utf8;
 }
 
 // Spelled as a table's are.
@@ -67,7 +77,7 @@ void NodeWriter::unreadable(std::string_view reason) {
 }
 
 void NodeWriter::begin(NodeKind kind) {
-  add({.kind = kind});
+  add_blank(kind);
   open_.push_back(nodes_.size() - 1);
 }
 

@@ -22,7 +22,7 @@ class NodeWriter final : public ValueWriter {
   explicit NodeWriter(std::vector<std::string> null_values = {})
       : null_values_(std::move(null_values)) {}
 
-  void null() override { add({}); }
+  void null() override { add_blank(NodeKind::null); }
   void boolean(bool value) override { add({.kind = NodeKind::boolean, .integer = value ? 1 : 0}); }
   void integer(std::int64_t value) override { add({.kind = NodeKind::integer, .integer = value}); }
   void real(double value) override { add({.kind = NodeKind::real, .real = value}); }
@@ -50,6 +50,7 @@ class NodeWriter final : public ValueWriter {
   void clear();
 
  private:
+  Node& add_blank(NodeKind kind);
   void add(Node node);
   void begin(NodeKind kind);
   std::string_view keep(std::string_view text);

@@ -262,7 +262,11 @@ std::unique_ptr<JsonReader> make_json_reader() {
 }
 
 bool is_utf8(std::string_view bytes) {
-  return simdjson::validate_utf8(bytes);
+  // For a short text, the call would cost more than this.
+  constexpr std::size_t short_bytes = 32;
+  const auto is_ascii = [](char byte) { return (byte & 0x80) == 0; };
+  return (bytes.size() <= short_bytes && std::all_of(bytes.begin(), bytes.end(), is_ascii)) ||
+         simdjson::validate_utf8(bytes);
 }
 
 std::string json_string_value(const std::string& quoted) {
