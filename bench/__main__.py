@@ -21,6 +21,8 @@ from bench.rows import Row
 from bench.running import BUILD, Failed, Run
 from tests.servers import Unavailable
 
+TABLE_HEADING = "## Figures\n\n"
+
 # The cheap ones come first. `graflo`, `memory` and each `follow` always take one round.
 SECTIONS: dict[str, tuple[str, Callable[[Run], Iterator[Row]]]] = {
     "table": ("A PostgreSQL table as the source", table.section),
@@ -49,7 +51,7 @@ def parse_options() -> argparse.Namespace:
     add("--scale", type=float, default=1.0, help="multiplies every size; default: 1")
     add("--repeats", type=int, default=3, help="rounds for each median; default: 3")
     add("--no-peers", action="store_true", help="leaves out the loaders that come from PyPI")
-    add("--write", type=Path, metavar="DIR", help="writes benchmark.md and benchmark.svg there")
+    add("--write", type=Path, metavar="DIR", help="writes performance.svg there, and the table at the end of performance.md")
     add(
         "--folder",
         type=Path,
@@ -66,9 +68,11 @@ def parse_options() -> argparse.Namespace:
 def write(folder: Path, sections: dict[str, list[Row]]) -> None:
     flags = shlex.join(sys.argv[1:])
     folder.mkdir(parents=True, exist_ok=True)
-    page = report.markdown(sections, f"make bench ARGS={shlex.quote(flags)}")
-    (folder / "benchmark.md").write_text(page, encoding="utf-8")
-    (folder / "benchmark.svg").write_text(chart.svg(sections), encoding="utf-8")
+    page = folder / "performance.md"
+    start = page.read_text(encoding="utf-8").partition(TABLE_HEADING)[0] if page.exists() else ""
+    figures = report.markdown(sections, f"make bench ARGS={shlex.quote(flags)}")
+    page.write_text(f"{start}{TABLE_HEADING}{figures}", encoding="utf-8")
+    (folder / "performance.svg").write_text(chart.svg(sections), encoding="utf-8")
 
 
 def main() -> None:

@@ -63,7 +63,7 @@ def bench(folder, flags):
     """The rows of the table that a tiny run writes."""
     done = start_bench(folder, flags)
     assert done.returncode == 0, done.stderr
-    lines = (folder / "benchmark.md").read_text().splitlines()[4:]
+    lines = (folder / "performance.md").read_text().splitlines()[6:]
     rows = [line[2:-2].split(" | ") for line in lines if not line.startswith("| **")]
     assert all(f"\n{row[0]} " in done.stdout for row in rows)
     return rows
@@ -77,7 +77,7 @@ def test_the_sections_on_sqlite_pass_their_own_checks(tmp_path):
     rows = bench(tmp_path, "--only sqlite --only plan --only memory --only package --only shapes")
     sqlite = ["≤ 1", "≤ 12", "≤ 3", "≤ 0.2", "≤ 2", "≤ 1.5", "≤ 1"]
     assert musts(rows) == [*sqlite, "≥ 1.6", "≤ 1", "≤ 1", "≤ 1.1", "≤ 1", *["≤ 12"] * 10]
-    labels = set(ElementTree.parse(tmp_path / "benchmark.svg").getroot().itertext())
+    labels = set(ElementTree.parse(tmp_path / "performance.svg").getroot().itertext())
     assert {row[0] for row in rows if row[4]} <= labels
 
 
@@ -95,7 +95,7 @@ done
     done = start_bench(tmp_path, "--only memory", lossy)
     assert done.returncode == 1
     assert "'about': 897" in done.stderr
-    assert not (tmp_path / "benchmark.md").exists()
+    assert not (tmp_path / "performance.md").exists()
 
 
 @pytest.mark.targets("falkordb")
