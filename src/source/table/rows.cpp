@@ -60,7 +60,8 @@ bool PackedRows::next(std::vector<Cell>& cells) {
       cell.text = in.sized();
     }
   }
-  last_row = std::string_view(bytes).substr(read_bytes_, bytes.size() - read_bytes_ - in.rest().size());
+  last_row =
+      std::string_view(bytes).substr(read_bytes_, bytes.size() - read_bytes_ - in.rest().size());
   read_bytes_ += last_row.size();
   return true;
 }
