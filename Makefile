@@ -24,12 +24,11 @@ demo-live: all
 	@scripts/install-packages python postgresql
 	@python3 -m examples.live.demo
 
-test: unit-tests module bare-parse
+test: unit-tests
 	@scripts/install-packages servers packaging
-	cmake --build $(BUILD) -j $$(nproc) --target servers_test
 	$(VENV)/bin/pytest -q -n auto
 
-test-quick: unit-tests module bare-parse
+test-quick: unit-tests
 	$(VENV)/bin/pytest -q -n auto -m 'not slow and not server'
 
 test-mysql: all $(VENV)/ready
@@ -37,27 +36,23 @@ test-mysql: all $(VENV)/ready
 	$(VENV)/bin/pytest -q --mysql -m mysql
 
 .PHONY: unit-tests
-unit-tests: all
-	cmake --build $(BUILD) -j $$(nproc) --target unit_tests
+unit-tests: everything
 	ctest --test-dir $(BUILD) --output-on-failure -j $$(nproc)
 
-# The Python package, which the tests and the benchmark import from $(BUILD)/python.
-.PHONY: module
-module: all $(VENV)/ready
+# With the test programs, the benchmark's baseline, and the Python package in $(BUILD)/python.
+.PHONY: everything
+everything:
+	@scripts/install-packages build python
+	@$(MAKE) --no-print-directory -j 2 all $(VENV)/ready
 	@test -d $(BUILD)/python || \
 	  cmake -B $(BUILD) -DREKNIT_PYTHON=ON -DPython_EXECUTABLE="$$PWD/$(VENV)/bin/python"
-	cmake --build $(BUILD) -j $$(nproc) --target reknit_python
+	cmake --build $(BUILD) -j $$(nproc) --target reknit_python unit_tests servers_test bare_parse
 
-# The benchmark's baseline for reading JSON.
-.PHONY: bare-parse
-bare-parse: all
-	cmake --build $(BUILD) --target bare_parse
-
-bench: module bare-parse
+bench: everything
 	@scripts/install-packages servers
 	$(VENV)/bin/python -m bench $(ARGS)
 
-lint: module
+lint: everything
 	@scripts/install-packages lint
 	scripts/lint
 
@@ -80,5 +75,5 @@ clean:
 $(VENV)/ready: requirements-dev.txt
 	@scripts/install-packages python
 	python3 -m venv $(VENV)
-	$(VENV)/bin/pip install -q -r requirements-dev.txt
+	$(VENV)/bin/pip install -q --no-compile -r requirements-dev.txt
 	@touch $@

@@ -51,7 +51,12 @@ def parse_options() -> argparse.Namespace:
     add("--scale", type=float, default=1.0, help="multiplies every size; default: 1")
     add("--repeats", type=int, default=3, help="rounds for each median; default: 3")
     add("--no-peers", action="store_true", help="leaves out the loaders that come from PyPI")
-    add("--write", type=Path, metavar="DIR", help="writes performance.svg there, and the table at the end of performance.md")
+    add(
+        "--write",
+        type=Path,
+        metavar="DIR",
+        help="writes performance.svg there, and the table at the end of performance.md",
+    )
     add(
         "--folder",
         type=Path,

@@ -90,7 +90,7 @@ def mebibytes(path: Path) -> float:
 
 def sqlite(run: Run) -> Iterator[Row]:
     if not BARE_PARSE.exists():
-        raise Failed(f"{BARE_PARSE} is missing; `make bare-parse` builds it")
+        raise Failed(f"{BARE_PARSE} is missing; `make bench` builds it")
     count = run.size(WORKS)
     works, tenth = inputs.works(run, count), inputs.works(run, count // 10)
     revision = inputs.revision(run, count, every=100)

@@ -190,3 +190,27 @@ def test_a_refused_removal_is_tried_again(project, reference, event, row):
     project.run("load")
     reference.run("load")
     assert project.dump() == reference.dump()
+
+
+@pytest.mark.targets("sqlite")
+@pytest.mark.parametrize("has_trigger", [False, True])
+def test_many_new_edges_land_once_beside_one_that_was_there(project, has_trigger):
+    parts = {
+        "vertices": ["- {name: A, identity: [a]}", "- {name: B, identity: [b]}"],
+        "edges": ["- {source: A, target: B, relation: ab, properties: [w]}"],
+        "resources": ["- {name: rows, pipeline: [{vertex: A}, {vertex: B}]}"],
+    }
+    project.write("graph.yaml", build_manifest(parts))
+    project.write("rows.csv", "a,b,w\nx,x,x\n")
+    project.run("load")
+    with closing(sqlite3.connect(project.target.path)) as graph:
+        graph.executescript("INSERT INTO ab VALUES ('7', 'x', 'old'); CREATE TABLE seen (a)")
+        if has_trigger:
+            graph.executescript(
+                "CREATE TRIGGER t AFTER UPDATE ON ab "
+                "BEGIN INSERT INTO seen VALUES (new.source_a); END"
+            )
+    project.write("rows.csv", "a,b,w\nx,x,x\n" + "".join(f"{n},x,x\n" for n in range(200)))
+    project.run("load")
+    assert project.target.query("SELECT count(*), max(w), min(w) FROM ab") == [(201, "x", "x")]
+    assert project.target.query("SELECT a FROM seen") == ([("7",)] if has_trigger else [])

@@ -96,11 +96,13 @@ Caster::Caster(Pipeline pipeline, Schema& schema, Relations& relations, const Ta
   for (const VertexType& type : schema.vertices) {
     notices_.untyped_keys.emplace_back(type.properties.size());
   }
+  key_kinds_in_block_ = notices_.untyped_keys;
 }
 
 void Caster::begin_block(std::uint64_t number, std::string_view origin) {
   block_ = number;
   origin_ = origin;
+  for (std::vector<std::uint8_t>& kinds : key_kinds_in_block_) std::ranges::fill(kinds, 0);
 }
 
 const CastRecord& Caster::cast(const Record& record) {
@@ -117,7 +119,7 @@ const CastRecord& Caster::cast(const Record& record) {
   joined_.clear();
   own_vertex_.reset();
   empty_key_.reset();
-  has_given_up_ = has_skipped_scalar_ = false;
+  has_given_up_ = is_noticed_ = false;
   unowned_type_written_.reset();
   result_.owner_key.clear();
   result_.order.clear();
@@ -174,7 +176,7 @@ void Caster::descend(const LevelProgram& level, const Node& value, std::string_v
       run_level(level, *item, add_location(parent, key, index));
     } else if (item->kind != NodeKind::null && !level.any_key) {
       ++notices_.skipped_scalars[level.key.name()];
-      has_skipped_scalar_ = true;
+      is_noticed_ = true;
     }
   }
   for (std::uint32_t place = list_begin; place < locations.size(); place = locations[place].end) {

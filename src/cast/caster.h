@@ -60,8 +60,9 @@ class Caster {
   // A type that no resource owns and to which the last record gave a property, if any.
   std::optional<VertexTypeId> unowned_type_written() const { return unowned_type_written_; }
   const CastNotices& notices() const { return notices_; }
-  // Whether the notices count the last record.
-  bool has_counted_last() const { return !incidents_.empty() || has_skipped_scalar_; }
+  // Whether the notices would lack something without the last record. Of each kind of untyped key,
+  // that is so for the first in each block.
+  bool has_noticed_last() const { return !incidents_.empty() || is_noticed_; }
 
  private:
   using Result = Conversion::Result;
@@ -207,7 +208,7 @@ class Caster {
   std::optional<std::uint32_t> own_vertex_;
   std::optional<Rejection> empty_key_;
   bool has_given_up_ = false;
-  bool has_skipped_scalar_ = false;
+  bool is_noticed_ = false;
   bool is_all_spoiled_ = false;
   bool may_lack_owner_ = false;  // Its own vertex is optional, or a filter dropped it.
   Arena arena_;
@@ -229,6 +230,7 @@ class Caster {
 
   std::optional<VertexTypeId> unowned_type_written_;
   CastNotices notices_;
+  std::vector<std::vector<std::uint8_t>> key_kinds_in_block_;
 };
 
 }  // namespace reknit

@@ -102,8 +102,11 @@ bool Caster::put_vertex_key(const FoundVertex& vertex) {
       result_.has_unreadable_key = true;
       return false;
     } else if (property.type == PropertyType::untyped) {
-      notices_.untyped_keys[index_of(program.type)][index_of(id)] |=
-          node->kind == NodeKind::text ? CastNotices::text : CastNotices::number;
+      const auto kind = node->kind == NodeKind::text ? CastNotices::text : CastNotices::number;
+      std::uint8_t& in_block = key_kinds_in_block_[index_of(program.type)][index_of(id)];
+      if ((in_block & kind) == 0) is_noticed_ = true;
+      in_block |= kind;
+      notices_.untyped_keys[index_of(program.type)][index_of(id)] |= kind;
     }
   }
 

@@ -85,6 +85,7 @@ ManifestDocument parse_in(const std::string& folder, std::string_view text,
   ManifestDocument document = read();
   document.folder = folder_of(path);
   document.source_folder = folder;
+  document.text_hash = hash_of(text);
   return document;
 }
 

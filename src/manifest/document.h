@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <string_view>
@@ -19,6 +20,7 @@ struct ManifestDocument {
   std::string name;
   std::string target_namespace;  // The graph's name on a server, if the manifest gives one.
   std::string folder;            // Where relative paths start.
+  std::uint64_t text_hash = 0;   // Of the manifest as it was written.
   Schema schema;
   std::vector<Resource> resources;
   std::vector<Connector> connectors;

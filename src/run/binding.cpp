@@ -74,7 +74,7 @@ void follow_renaming(Catalog& catalog, const ManifestDocument& manifest, const R
 }  // namespace
 
 Binding::Binding(const ManifestDocument& manifest, Catalog stored, bool rebuilds)
-    : catalog(std::move(stored)) {
+    : catalog(std::move(stored)), manifest_hash(manifest.text_hash) {
   std::vector<std::string> provisional;
   if (manifest.rgmapping) {
     catalog.table_choices = manifest.rgmapping->choices;

@@ -16,6 +16,7 @@ struct Binding {
   Binding(const ManifestDocument& manifest, Catalog stored, bool rebuilds);
 
   Catalog catalog;
+  std::uint64_t manifest_hash;
   // One of each for each resource, in the manifest's order. The plan reads and prunes nothing yet,
   // and ends with the adopted resource if there is one.
   std::vector<Pipeline> pipelines;

@@ -120,7 +120,7 @@ class Worker final : public RecordSink {
     const Digest digest = digest_of(text, seed_);
     TextDigest& known = text_.emplace();
     std::copy_n(digest.begin(), known.size(), known.begin());
-    // One record is cast all the same, so that a key of another kind than the rest is noticed.
+    // One record is cast all the same, in case those that showed the kinds of key have gone.
     if (job_.staged->outcomes.empty()) return false;
     const auto owner_key = options_.known_texts->owner_key_of(known);
     if (!owner_key) return false;
@@ -135,7 +135,7 @@ class Worker final : public RecordSink {
     const std::optional<TextDigest> text = std::exchange(text_, std::nullopt);
     IntakeWriter::Extras extras{.kept_fields = kept_fields_->of(record, cast)};
     // What a run would have to say of a record, it must cast the record to learn.
-    if (text && !caster_->has_counted_last() && !caster_->unowned_type_written())
+    if (text && !caster_->has_noticed_last() && !caster_->unowned_type_written())
       extras.text = {text->data(), text->size()};
     const auto add = [&](const CastRecord& chosen) {
       writer_.add(*job_.staged, record.line, chosen, extras);

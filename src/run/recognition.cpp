@@ -10,6 +10,7 @@ namespace reknit {
 
 std::uint64_t hash_of_casting(const Binding& binding, const TargetLimits& limits) {
   Packer packer;
+  packer(binding.manifest_hash);  // A fingerprint ignores orders that can matter to a few values.
   packer(pack_schema(binding.catalog.schema), limits.key_bytes, limits.value_bytes,
          limits.holds_nul_in_text, limits.holds_null_in_lists, limits.holds_nested_lists,
          limits.holds_mixed_lists, limits.holds_blank_keys);

@@ -87,11 +87,19 @@ void BatchWriter::create_all() {
   const std::size_t widest = values_.size();
   const std::size_t group_rows =
       std::clamp<std::size_t>(most_group_values / widest, 1, most_group_rows);
-  if (batch_.rows.size() >= group_rows) values_.resize(widest * group_rows);
+  // A group that fails is done again row by row, and a trigger would see its rows twice.
+  const bool uses_groups =
+      batch_.rows.size() >= group_rows &&
+      !Statement(
+           database_,
+           "SELECT 1 FROM sqlite_schema WHERE type = 'trigger' AND tbl_name = ? COLLATE NOCASE")
+           .bind(1, table_.name)
+           .run();
+  if (uses_groups) values_.resize(widest * group_rows);
   for (std::span<const Row> rest = batch_.rows; !rest.empty();) {
     const std::span<const Row> group = rest.first(std::min(group_rows, rest.size()));
     rest = rest.subspan(group.size());
-    if (group.size() == group_rows && insert_group(group)) continue;
+    if (uses_groups && group.size() == group_rows && insert_group(group)) continue;
     for (const Row& row : group) put(row, true);
   }
 }
