@@ -92,7 +92,8 @@ def delete(vertex, keys):
 
 def with_new_connector():
     manifest = plant()
-    connector = FileConnector(name="later", sub_path="data", regex="^february")
+    # GraFlo reads a resource's connectors at once, so they must not disagree on an order.
+    connector = FileConnector(name="later", sub_path="data", regex="^march")
     manifest.require_bindings().add_connector(connector)
     manifest.require_bindings().bind_resource("orders", connector)
     return manifest

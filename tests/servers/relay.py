@@ -52,8 +52,8 @@ class Relay:
                         self._close(end, self._peers[end])
             if self._left == 0:
                 self._left = None
+                self.is_cut = True  # First, since whoever sees the cut may mend it at once.
                 self._close(*self._peers)
-                self.is_cut = True
 
     def _accept(self) -> None:
         client, _ = self._listener.accept()
