@@ -19,7 +19,7 @@ struct Spelling {
   Operator op;
 };
 
-constexpr auto spellings = std::to_array<Spelling>({
+constexpr auto operator_spellings = std::to_array<Spelling>({
     {"== __eq__", Operator::equal},
     {"!= __ne__", Operator::unequal},
     {"> __gt__", Operator::greater},
@@ -37,7 +37,7 @@ constexpr auto spellings = std::to_array<Spelling>({
 });
 
 std::optional<Operator> operator_named(std::string_view word) {
-  for (const auto& [words, op] : spellings) {
+  for (const auto& [words, op] : operator_spellings) {
     if (has_word(to_lower_ascii(words), to_lower_ascii(word))) return op;
   }
   return std::nullopt;
@@ -129,8 +129,9 @@ class FilterReader {
     const std::optional<Operator> op = operator_named(word.text);
     if (op || !word) return op;
     std::vector<std::string> known;
-    known.reserve(spellings.size());
-    for (const Spelling& spelling : spellings) known.push_back(split(spelling.words, ' ')[0]);
+    known.reserve(operator_spellings.size());
+    for (const Spelling& spelling : operator_spellings)
+      known.push_back(split(spelling.words, ' ')[0]);
     problems_.error(word.where, fmt::format("unknown operator '{}'", word.text),
                     "use " + list_choices(known));
     return op;

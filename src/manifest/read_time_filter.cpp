@@ -12,8 +12,8 @@
 namespace reknit::manifest {
 namespace {
 
-constexpr double second = 1e6;
-constexpr double minute = 60 * second;
+constexpr double one_second = 1e6;
+constexpr double minute = 60 * one_second;
 constexpr double hour = 60 * minute;
 constexpr double day = 24 * hour;
 constexpr double longest = 10'000 * 366 * day;
@@ -23,7 +23,7 @@ constexpr auto units = std::to_array<std::pair<std::string_view, double>>({
     {"d day days", day},
     {"h hr hrs hour hours", hour},
     {"m t min mins minute minutes", minute},
-    {"s sec secs second seconds", second},
+    {"s sec secs second seconds", one_second},
     {"ms l milli millis millisecond milliseconds", 1e3},
     {"us u micro micros microsecond microseconds", 1},
     {"ns n nano nanos nanosecond nanoseconds", 1e-3},
@@ -58,7 +58,7 @@ std::optional<double> length_of(std::string text) {
   if (rest.empty()) return text.empty() ? std::nullopt : std::optional(total);
   std::array<double, 3> parts{};
   if (!RE2::FullMatch(rest, clock, &parts[0], &parts[1], &parts[2])) return std::nullopt;
-  return total + parts[0] * hour + parts[1] * minute + parts[2] * second;
+  return total + parts[0] * hour + parts[1] * minute + parts[2] * one_second;
 }
 
 std::optional<std::chrono::microseconds> read_length(Fields& fields, std::string_view key) {

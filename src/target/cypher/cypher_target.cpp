@@ -37,7 +37,7 @@ std::string describe(const Checkpoint& checkpoint) {
                      checkpoint.ledger);
 }
 
-std::string quoted(std::string_view name) {
+std::string in_quotes(std::string_view name) {
   std::string text;
   put_json_text(text, name);
   return text;
@@ -48,13 +48,13 @@ std::string problem_with(const Dialect& dialect, std::string_view name) {
   if (name.empty()) return "is empty";
   if (name.size() > dialect.name_bytes) return fmt::format("is over {} bytes", dialect.name_bytes);
   const std::size_t at = name.find_first_of(dialect.refused_in_names);
-  return at == std::string_view::npos ? "" : "holds " + quoted(name.substr(at, 1));
+  return at == std::string_view::npos ? "" : "holds " + in_quotes(name.substr(at, 1));
 }
 
 void list_problems(const Dialect& dialect, std::string_view kind, const ElementType& type,
                    std::vector<std::string>& problems) {
   if (type.status != TypeStatus::current) return;
-  const std::string what = fmt::format("{} {}", kind, quoted(type.name));
+  const std::string what = fmt::format("{} {}", kind, in_quotes(type.name));
   if (const std::string problem = problem_with(dialect, type.name); !problem.empty()) {
     problems.push_back(fmt::format("the name of {} {}", what, problem));
   }
@@ -62,7 +62,7 @@ void list_problems(const Dialect& dialect, std::string_view kind, const ElementT
     const std::string problem = property.dropped ? "" : problem_with(dialect, property.name);
     if (problem.empty()) continue;
     problems.push_back(
-        fmt::format("the name of property {} of {} {}", quoted(property.name), what, problem));
+        fmt::format("the name of property {} of {} {}", in_quotes(property.name), what, problem));
   }
 }
 
