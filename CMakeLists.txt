@@ -46,7 +46,7 @@ reknit_folder(source reknit_core simdjson::simdjson PkgConfig::re2 PkgConfig::zl
               PkgConfig::libpq PkgConfig::libmariadb PkgConfig::sqlite3 PkgConfig::libcurl
               PkgConfig::rdkafka ${CMAKE_DL_LIBS})
 reknit_folder(cast reknit_core)
-reknit_folder(ledger reknit_core PkgConfig::rocksdb)
+reknit_folder(ledger reknit_core PkgConfig::rocksdb PkgConfig::libzstd)
 reknit_folder(target reknit_core PkgConfig::sqlite3 simdjson::simdjson PkgConfig::hiredis
               PkgConfig::openssl)
 target_include_directories(reknit_target SYSTEM PRIVATE ${ASIO_INCLUDE})

@@ -25,7 +25,7 @@ demo-live: all
 	@python3 -m examples.live.demo
 
 test: unit-tests
-	@scripts/install-packages servers packaging
+	@scripts/install-packages servers packaging browser
 	$(VENV)/bin/pytest -q -n auto
 
 test-quick: unit-tests

@@ -41,10 +41,13 @@ struct Options {
   std::string state_dir;    // By default under .reknit/ beside the manifest, one for each target.
   std::string staging_dir;  // By default under the state folder.
   bool take_over = false;   // Adopt a target that holds another ledger's checkpoint.
+  // Gets a line of JSON for each element that is created, updated or deleted, at its end.
+  std::string changes_path;
 
   std::size_t memory_limit_bytes = std::size_t{1} << 30;
   unsigned threads = 0;        // 0 for one on each core.
   std::size_t chunk_rows = 0;  // 0 for what suits the target.
+  double max_rate = 0;         // Rows written to the target each second. 0 for no limit.
   double retry_seconds = 60;   // How long to wait for a target that has stopped answering.
   Observer* observer = nullptr;
 };
@@ -54,6 +57,10 @@ enum class Mode {
   sync,    // Replaces the owners that it reads.
   upsert,  // Adds and overwrites, and removes nothing.
 };
+
+inline std::string_view name_of(Mode mode) {
+  return std::array{"load", "sync", "upsert"}.at(static_cast<std::size_t>(mode));
+}
 
 // Limits the tables of a run to rows from `after` on, and before `before`. Each is in ISO 8601, or
 // empty for no limit.

@@ -5,6 +5,7 @@
 #include <chrono>
 
 #include "cli/console.h"
+#include "cli/operator_output.h"
 #include "inputs.h"
 #include "reknit/graph.h"
 
@@ -29,6 +30,8 @@ Options options_of(const py::dict& given, Caller& caller) {
   take(given, "take_over", options.take_over);
   take(given, "memory_limit_bytes", options.memory_limit_bytes);
   take(given, "threads", options.threads);
+  take(given, "changes", options.changes_path);
+  take(given, "max_rate", options.max_rate);
   take(given, "retry_seconds", options.retry_seconds);
   return options;
 }
@@ -141,9 +144,55 @@ py::list follow(const Manifest& manifest, const py::dict& options, const py::obj
   return command.report([how](Graph& graph) { return graph.follow(how); });
 }
 
+std::string printed(const std::vector<std::string>& lines) {
+  std::string text;
+  for (const std::string& line : lines)
+    text += (text.empty() ? "" : "\n") + cli::printable(line, false);
+  return text;
+}
+
+void define_operator_commands(py::module_& module) {
+  module.def("why", [](const Manifest& manifest, const py::dict& options, const std::string& type,
+                       const py::object& key) {
+    WhyOptions how;
+    take(options, "limit", how.most_items);
+    take(options, "show_values", how.show_values);
+    Command command(manifest, options);
+    const bool is_texts = py::isinstance<py::list>(key);
+    return command.run(
+        [type, how, is_texts, texts = is_texts ? key.cast<Command::Texts>() : Command::Texts(),
+         given = is_texts ? GivenRecords() : records_of(key, command.caller)](Graph& graph) {
+          Command::Texts told;
+          for (const Explanation& one :
+               is_texts ? graph.why(type, texts, how) : graph.why(type, given, how))
+            told.insert(told.end(), {one.to_json(), printed(cli::lines_of(one))});
+          return told;
+        });
+  });
+  module.def("status", [](const Manifest& manifest, const py::dict& options) {
+    return Command(manifest, options).run([](Graph& graph) {
+      const Status status = graph.status();
+      return Command::Texts{status.to_json(), printed(cli::lines_of(status)), status.to_html()};
+    });
+  });
+  module.def("backup",
+             [](const Manifest& manifest, const py::dict& options, const std::string& path) {
+               return Command(manifest, options).run([path](Graph& graph) {
+                 return Command::Texts{std::to_string(graph.backup(path))};
+               });
+             });
+  module.def("restore", [](const Manifest& manifest, const py::dict& options,
+                           const std::string& path, bool forces) {
+    return Command(manifest, options).run([path, forces](Graph& graph) {
+      return Command::Texts{std::to_string(graph.restore(path, forces))};
+    });
+  });
+}
+
 }  // namespace
 
 void define_commands(py::module_& module) {
+  define_operator_commands(module);
   module.def("follow", follow);
   module.def("drop_slot", [](const Manifest& manifest, const py::dict& options) {
     return Command(manifest, options).run([how = follow_options_of(options)](Graph& graph) {
@@ -157,10 +206,10 @@ void define_commands(py::module_& module) {
     });
   });
   module.def("delete_vertices", [](const Manifest& manifest, const py::dict& options,
-                                   const std::string& type, const py::object& keys) {
+                                   const std::string& type, const py::object& keys, bool erases) {
     Command command(manifest, options);
-    return command.report([type, given = records_of(keys, command.caller)](Graph& graph) {
-      return graph.delete_vertices_in(type, given);
+    return command.report([type, erases, given = records_of(keys, command.caller)](Graph& graph) {
+      return graph.delete_vertices_in(type, given, erases ? Removal::erase : Removal::plain);
     });
   });
   module.def("prepare", [](const Manifest& manifest, const py::dict& options, bool clear) {

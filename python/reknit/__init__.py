@@ -13,7 +13,20 @@ if TYPE_CHECKING:
         KafkaConnector,
         TableConnector,
     )
-    from reknit.commands import drop_slot, follow, load, plan, rejects, sync, upsert
+    from reknit.commands import (
+        backup,
+        delete,
+        drop_slot,
+        follow,
+        load,
+        plan,
+        rejects,
+        restore,
+        status,
+        sync,
+        upsert,
+        why,
+    )
     from reknit.connections import DBType
     from reknit.errors import (
         DocErrorBudgetExceeded,
@@ -26,13 +39,14 @@ if TYPE_CHECKING:
     )
     from reknit.hq import GraphEngine, IngestionParams
     from reknit.manifest import GraphManifest
-    from reknit.report import FollowStatus, Report
+    from reknit.report import Explanation, FollowStatus, Report, Status
 
 __all__ = [
     "APIConnector",
     "Bindings",
     "DBType",
     "DocErrorBudgetExceeded",
+    "Explanation",
     "FileConnector",
     "FollowStatus",
     "GraphEngine",
@@ -45,16 +59,22 @@ __all__ = [
     "Report",
     "SchemaExistsError",
     "SourceError",
+    "Status",
     "TableConnector",
     "TargetError",
     "__version__",
+    "backup",
+    "delete",
     "drop_slot",
     "follow",
     "load",
     "plan",
     "rejects",
+    "restore",
+    "status",
     "sync",
     "upsert",
+    "why",
 ]
 
 if not TYPE_CHECKING:

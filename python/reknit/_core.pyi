@@ -47,7 +47,30 @@ def follow(
 def drop_slot(manifest: Manifest, options: dict[str, object], /) -> list[str]: ...
 def prepare(manifest: Manifest, options: dict[str, object], clear: bool, /) -> list[str]: ...
 def delete_vertices(
-    manifest: Manifest, options: dict[str, object], type: str, keys: Iterator[object] | Table, /
+    manifest: Manifest,
+    options: dict[str, object],
+    type: str,
+    keys: Iterator[object] | Table,
+    erases: bool,
+    /,
 ) -> list[str]: ...
 def holds_data(manifest: Manifest, options: dict[str, object], /) -> bool: ...
 def rejects(manifest: Manifest, options: dict[str, object], with_values: bool, /) -> list[str]: ...
+
+# For each answer its JSON and its text. The key is a list of texts, or records.
+def why(
+    manifest: Manifest,
+    options: dict[str, object],
+    type: str,
+    key: list[str] | Iterator[object] | Table,
+    /,
+) -> list[str]: ...
+
+# Its JSON, its text and its page.
+def status(manifest: Manifest, options: dict[str, object], /) -> list[str]: ...
+
+# These give the epoch, as a list of one text.
+def backup(manifest: Manifest, options: dict[str, object], path: bytes, /) -> list[str]: ...
+def restore(
+    manifest: Manifest, options: dict[str, object], path: bytes, forces: bool, /
+) -> list[str]: ...

@@ -13,7 +13,7 @@ from reknit._compiled import Compiled
 from reknit._document import Document
 from reknit._tables import Records, records_of
 from reknit.errors import ManifestError
-from reknit.report import FollowStatus, Reject, Report
+from reknit.report import Explanation, FollowStatus, Reject, Report, Status
 
 if TYPE_CHECKING:
     from reknit.manifest import GraphManifest
@@ -31,7 +31,7 @@ _RANGES = {
 }
 
 
-class GraphOptions(TypedDict, total=False):
+class LedgerOptions(TypedDict, total=False):
     """Each is the command line's flag of that name."""
 
     target: str | None
@@ -41,10 +41,18 @@ class GraphOptions(TypedDict, total=False):
     memory_limit_bytes: int
     threads: int
     retry_seconds: float
+
+
+class GraphOptions(LedgerOptions, total=False):
     resources: Sequence[str] | None
 
 
-class RunOptions(GraphOptions, total=False):
+class WriteOptions(LedgerOptions, total=False):
+    changes: Path | None
+    max_rate: float | None
+
+
+class RunOptions(GraphOptions, WriteOptions, total=False):
     inputs: Mapping[str, Path | Records] | Path | None
     connections: Mapping[str, str] | str | None
     patches: Sequence[Mapping[str, Any]] | None
@@ -56,7 +64,7 @@ class RunOptions(GraphOptions, total=False):
     max_rejects: int | None
 
 
-class FollowOptions(GraphOptions, total=False):
+class FollowOptions(GraphOptions, WriteOptions, total=False):
     until_idle_seconds: float | None
     metrics: str | None
     slot: str | None
@@ -213,3 +221,60 @@ def rejects(
     converted = _for_engine(options, GraphOptions.__annotations__)
     lines = _core.rejects(_compile(manifest).native, converted, show_values)
     return [json.loads(line) for line in lines]
+
+
+def delete(
+    manifest: Manifest,
+    type: str,
+    keys: Records,
+    *,
+    erase: bool = False,
+    **options: Unpack[WriteOptions],
+) -> Report:
+    """Removes vertices and their edges. Each key is a record of the identity fields.
+
+    With `erase` their values also leave the ledger's files and the rejects.
+    """
+    converted = _for_engine(options, WriteOptions.__annotations__)
+    given = records_of(keys, "<keys>")
+    return Report(*_core.delete_vertices(_compile(manifest).native, converted, type, given, erase))
+
+
+def why(
+    manifest: Manifest,
+    type: str,
+    key: str | int | Mapping[str, Any],
+    *,
+    limit: int = 100,
+    show_values: bool = False,
+    **options: Unpack[LedgerOptions],
+) -> list[Explanation]:
+    """Tells which records made a vertex, or why it is absent.
+
+    A key of several fields is a dict. There is one answer, unless the key has several versions.
+    """
+    converted = _for_engine(options, LedgerOptions.__annotations__)
+    converted |= {"limit": limit, "show_values": show_values}
+    given = records_of([dict(key)], "<key>") if isinstance(key, Mapping) else [str(key)]
+    texts = _core.why(_compile(manifest).native, converted, type, given)
+    return [Explanation(*texts[at : at + 2]) for at in range(0, len(texts), 2)]
+
+
+def status(manifest: Manifest, **options: Unpack[LedgerOptions]) -> Status:
+    """Gives counts, positions, lag, rejects by cause and past runs, from the ledger alone."""
+    converted = _for_engine(options, LedgerOptions.__annotations__)
+    return Status(*_core.status(_compile(manifest).native, converted))
+
+
+def backup(manifest: Manifest, path: Path, **options: Unpack[LedgerOptions]) -> int:
+    """Writes the ledger to one file, also beside a writer, and returns its epoch."""
+    converted = _for_engine(options, LedgerOptions.__annotations__)
+    return int(_core.backup(_compile(manifest).native, converted, os.fsencode(path))[0])
+
+
+def restore(
+    manifest: Manifest, path: Path, *, force: bool = False, **options: Unpack[LedgerOptions]
+) -> int:
+    """Puts a backup in the ledger's place, and returns its epoch. Then `load` or `follow`."""
+    converted = _for_engine(options, LedgerOptions.__annotations__)
+    return int(_core.restore(_compile(manifest).native, converted, os.fsencode(path), force)[0])

@@ -160,7 +160,7 @@ class GraphEngine:
             options: dict[str, object] = {"target": target, "state_dir": _path(state_dir)}
             try:
                 keys = records_of(key_docs, "<keys>")
-                return Report(*_core.delete_vertices(native, options, vertex, keys))
+                return Report(*_core.delete_vertices(native, options, vertex, keys, False))
             except UnknownNameError as error:
                 raise KeyError(str(error)) from None
 

@@ -132,3 +132,30 @@ class Report:
             + _table(("type", "to be", "count", "examples"), list(planned))
             + "".join(f"<p>{html.escape(line)}</p>" for line in lines)
         )
+
+
+class Explanation(dict[str, Any]):
+    """A line of `reknit why --json`, which prints as the command's text."""
+
+    def __init__(self, as_json: str, as_text: str) -> None:
+        super().__init__(json.loads(as_json))
+        self._text = as_text
+
+    def __str__(self) -> str:
+        return self._text
+
+
+class Status(dict[str, Any]):
+    """What `reknit status --json` prints. It prints as the command's text, and has its page."""
+
+    def __init__(self, as_json: str, as_text: str, as_html: str) -> None:
+        super().__init__(json.loads(as_json))
+        self._text, self.html = as_text, as_html
+
+    def __str__(self) -> str:
+        return self._text
+
+    def _repr_html_(self) -> str:
+        # In a frame, so that the page's style leaves the notebook alone.
+        style = "width:100%;height:640px;border:0"
+        return f'<iframe sandbox style="{style}" srcdoc="{html.escape(self.html)}"></iframe>'

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "reknit/explanation.h"
 #include "reknit/export.h"
 #include "reknit/infer.h"
 #include "reknit/options.h"
@@ -35,6 +36,9 @@ struct Command {
   std::vector<std::string> keys;
   std::string keys_path;
   int digits = 0;
+  bool erase = false;
+  WhyOptions why;
+  std::string backup_path;
   bool retry = false;
   bool show_values = false;
   bool repair = false;

@@ -9,6 +9,7 @@
 #include "cli/command.h"
 #include "cli/console.h"
 #include "cli/infer_output.h"
+#include "cli/operator_output.h"
 #include "cli/stop_signals.h"
 #include "core/json.h"
 #include "core/text.h"
@@ -115,6 +116,9 @@ class Program {
     if (name == "rejects") return rejects(graph);
     if (name == "verify") return verify(graph);
     if (name == "delete") return conclude(remove(graph), command_.json);
+    if (name == "why") return why(graph);
+    if (name == "status") return status(graph);
+    if (name == "backup" || name == "restore") return copy_ledger(graph);
     if (name == "drop-slot") return drop_slot(graph);
     for (const std::string& warning : manifest.warnings()) console_.say(warning);
     if (name == "follow") return follow(graph);
@@ -148,10 +152,7 @@ class Program {
     }
     const Report report = graph.plan(command_.run, record);
     if (file) file->close();
-    if (!command_.json) {
-      for (const std::string& line : lines_of(*report.plan))
-        console_.result(printable(line, false));
-    }
+    if (!command_.json) show(lines_of(*report.plan));
     return conclude(report, command_.json);
   }
 
@@ -239,6 +240,44 @@ class Program {
     return json;
   }
 
+  void show(const std::vector<std::string>& lines) {
+    for (const std::string& line : lines) console_.result(printable(line, false));
+  }
+
+  Exit why(const Graph& graph) {
+    for (const Explanation& explanation : graph.why(command_.type, command_.keys, command_.why))
+      command_.json ? console_.result(explanation.to_json()) : show(lines_of(explanation));
+    return Exit::done;
+  }
+
+  Exit status(const Graph& graph) {
+    const Status status = graph.status();
+    if (!command_.output_path.empty()) write_file(command_.output_path, status.to_html());
+    if (command_.json) {
+      console_.result(status.to_json());
+    } else if (command_.output_path.empty()) {
+      show(lines_of(status));
+    }
+    return Exit::done;
+  }
+
+  Exit copy_ledger(Graph& graph) {
+    const std::string& path = command_.backup_path;
+    const bool restores = command_.name == "restore";
+    const std::uint64_t epoch = restores ? graph.restore(path, command_.force) : graph.backup(path);
+    console_.say(
+        restores
+            ? fmt::format("restored epoch {}; now `load` or `follow` brings the graph up to date",
+                          epoch)
+            : fmt::format("wrote epoch {} to {}", epoch, path));
+    if (command_.json) {
+      std::string json;
+      JsonObject(json).number("epoch", epoch).close();
+      console_.result(json);
+    }
+    return Exit::done;
+  }
+
   Exit dump(const Graph& graph) {
     graph.dump(results(), command_.digits);
     return Exit::done;
@@ -264,8 +303,9 @@ class Program {
   }
 
   Report remove(Graph& graph) const {
+    const Removal removal = command_.erase ? Removal::erase : Removal::plain;
     if (!command_.keys_path.empty())
-      return graph.delete_vertices_in(command_.type, command_.keys_path);
+      return graph.delete_vertices_in(command_.type, command_.keys_path, removal);
     if (command_.keys.empty()) {
       throw Error(ErrorKind::manifest, "no key was given",
                   "name keys after the type, or give --keys FILE");
@@ -273,7 +313,7 @@ class Program {
     std::vector<std::vector<std::string>> keys;
     keys.reserve(command_.keys.size());
     for (const std::string& key : command_.keys) keys.push_back({key});
-    return graph.delete_vertices(command_.type, keys);
+    return graph.delete_vertices(command_.type, keys, removal);
   }
 
   Exit rejects(Graph& graph) {
@@ -282,12 +322,7 @@ class Program {
     graph.rejects(command_.filter, [&](const Reject& reject) {
       has_any = true;
       if (command_.json) return console_.result(reject.to_json(command_.show_values));
-      std::string line = fmt::format("{}: {}: ", reject.position, name_of(reject.outcome));
-      if (!reject.field.empty()) line += fmt::format("field '{}': ", reject.field);
-      line += reject.reason;
-      if (command_.show_values && !reject.value.empty())
-        put_json_text(line += "; it is ", reject.value);
-      console_.result(printable(line, false));
+      show({line_of(reject, command_.show_values)});
     });
     if (!has_any) console_.say("no record is rejected or deferred");
     return Exit::done;

@@ -7,6 +7,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "core/text.h"
 #include "reknit/error.h"
 
 namespace reknit::cli {
@@ -16,22 +17,9 @@ constexpr std::chrono::milliseconds redraw_interval{100};
 constexpr std::chrono::seconds log_interval{10};
 constexpr int bar_width = 24;
 
-std::string grouped(std::uint64_t number) {
-  std::string text = std::to_string(number);
-  for (auto place = static_cast<int>(text.size()) - 3; place > 0; place -= 3)
-    text.insert(place, ",");
-  return text;
-}
-
 std::string amount(double count, Observer::Unit unit) {
   return unit == Observer::Unit::bytes ? fmt::format("{:.1f} MB", count / 1e6)
                                        : grouped(static_cast<std::uint64_t>(count)) + " rows";
-}
-
-std::string duration(double seconds) {
-  const auto whole = static_cast<long>(seconds);
-  return whole < 60 ? fmt::format("{:.1f} s", seconds)
-                    : fmt::format("{} min {} s", whole / 60, whole % 60);
 }
 
 void write(std::FILE* stream, std::string_view text) {
@@ -58,9 +46,10 @@ void Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t
   const double rate = seconds > 0 ? static_cast<double>(done) / seconds : 0;
   if (rate > 0 && total > 0) {
     const double share = std::min(1.0, static_cast<double>(done) / static_cast<double>(total));
-    line += fmt::format("[{:<{}}] {:3.0f}%  {}/s  {} left",
-                        std::string(static_cast<std::size_t>(share * bar_width), '#'), bar_width,
-                        share * 100, amount(rate, unit), duration(seconds * (1 - share) / share));
+    line +=
+        fmt::format("[{:<{}}] {:3.0f}%  {}/s  {} left",
+                    std::string(static_cast<std::size_t>(share * bar_width), '#'), bar_width,
+                    share * 100, amount(rate, unit), length_of_time(seconds * (1 - share) / share));
   } else if (rate > 0) {
     line += fmt::format("{}  {}/s", amount(static_cast<double>(done), unit), amount(rate, unit));
   }
@@ -69,10 +58,11 @@ void Console::progress(std::string_view stage, std::uint64_t done, std::uint64_t
 
 void Console::following(const FollowStatus& status) {
   if (is_quiet_) return;
-  std::string line = fmt::format(
-      "at {}; epoch {}, {} events/s, lag {}",
-      status.position.empty() ? "the start" : status.position, status.epoch,
-      grouped(static_cast<std::uint64_t>(status.events_per_second)), duration(status.lag_seconds));
+  std::string line =
+      fmt::format("at {}; epoch {}, {} events/s, lag {}",
+                  status.position.empty() ? "the start" : status.position, status.epoch,
+                  grouped(static_cast<std::uint64_t>(status.events_per_second)),
+                  length_of_time(status.lag_seconds));
   if (status.waiting_events > 0)
     line += fmt::format(", {} waiting", grouped(status.waiting_events));
   if (is_terminal_) return draw_bar(printable(line, false));
@@ -169,7 +159,7 @@ std::string summary_of(const Report& report) {
     text += fmt::format("key-only vertices among those created: {}\n",
                         grouped(report.key_only_vertices));
   }
-  const std::string time = duration(report.seconds.back().second);
+  const std::string time = length_of_time(report.seconds.back().second);
   if (report.plan) return text + "a plan only, so nothing was written; " + time;
   text += fmt::format("epoch {}, {}", report.epoch, time);
   if (report.records.rejected() + report.records[Outcome::deferred] >

@@ -75,6 +75,7 @@ class Flags {
     add_writing_commands();
     add_following_commands();
     add_reading_commands();
+    add_operator_commands();
     add_export();
     add_ingest();
     add_reference_commands(app_, command_.printout);
@@ -167,6 +168,16 @@ class Flags {
                     "Rows in one write to the target [what suits it]")
         ->check(CLI::Range(1, 10'000'000).description(""))
         ->type_name("N");
+    command
+        .add_option("--max-rate", command_.options.max_rate,
+                    "Write at most so many rows a second to the target")
+        ->check(CLI::Range(0.001, 1e12).description(""))
+        ->type_name("ROWS");
+    command
+        .add_option("--changes", command_.options.changes_path,
+                    "Append each created, updated and deleted element here, as JSON lines")
+        ->check(check_folder_of)
+        ->type_name("FILE");
     command.add_option("--report", command_.report_path, "Write the report here, as JSON")
         ->check(check_folder_of)
         ->type_name("FILE");
@@ -265,6 +276,8 @@ class Flags {
                     "A file of keys, with the identity fields as columns")
         ->excludes(keys)
         ->type_name("FILE");
+    remove.add_flag("--erase", command_.erase,
+                    "Also remove their values from the ledger's files and the rejects");
   }
 
   void add_following_commands() {
@@ -336,6 +349,32 @@ class Flags {
 
     add_writing("verify", "Compare the target with the ledger")
         .add_flag("--repair", command_.repair, "Undo the differences");
+  }
+
+  void add_operator_commands() {
+    CLI::App& why = add_on_graph("why", "Show which records made a vertex, or why it is absent");
+    why.add_option("type", command_.type, "The vertex type")->required();
+    why.add_option("key", command_.keys, "A value for each of its identity fields")->required();
+    why.add_option("--limit", command_.why.most_items,
+                   "Show so many items of each list, or with 0 all [100]")
+        ->check(CLI::Range(0, 1'000'000'000).description(""))
+        ->type_name("N");
+    why.add_flag("--show-values", command_.why.show_values,
+                 "Show sensitive properties and the offending values of rejects");
+
+    add_on_graph("status", "Show counts, positions, lag, rejects and past runs")
+        .add_option("--html", command_.output_path, "Write it here, as one page")
+        ->check(check_folder_of)
+        ->type_name("FILE");
+
+    add_on_graph("backup", "Write the ledger to one file")
+        .add_option("-o,--output", command_.backup_path, "The file")
+        ->required()
+        ->check(check_folder_of)
+        ->type_name("FILE");
+    CLI::App& restore = add_on_graph("restore", "Put a backup in the place of the ledger");
+    restore.add_option("file", command_.backup_path, "What backup wrote")->required();
+    restore.add_flag("--force", command_.force, "Replace even the ledger of another graph");
   }
 
   void add_infer() {

@@ -26,6 +26,14 @@ std::string_view take_key(ByteReader& in, const ElementType& type) {
   return start.substr(0, start.size() - in.rest().size());
 }
 
+std::string_view without_version(const Schema& schema, std::string_view vertex) {
+  const VertexType& type = schema[VertexTypeId{type_of(vertex)}];
+  if (!type.keeps_versions()) return vertex;
+  ByteReader key(key_of(vertex));
+  for (std::size_t field = 0; field < type.given_key().size(); ++field) take_value(key);
+  return vertex.substr(0, vertex.size() - key.rest().size());
+}
+
 EdgeEnds ends_of(const Schema& schema, std::string_view edge) {
   const EdgeType& type = schema[EdgeTypeId{type_of(edge)}];
   ByteReader in(key_of(edge));

@@ -57,6 +57,9 @@ std::string_view leading_element(const Schema& schema, std::string_view bytes);
 // Takes the packed values of one key of this type.
 std::string_view take_key(ByteReader& in, const ElementType& type);
 
+// The start of a vertex that all its versions share. Of other types, the vertex itself.
+std::string_view without_version(const Schema& schema, std::string_view vertex);
+
 struct EdgeEnds {
   std::string source;
   std::string target;

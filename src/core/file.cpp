@@ -2,7 +2,7 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include <cerrno>
@@ -26,6 +26,13 @@ File::File(std::string path)
     : path_(std::move(path)),
       descriptor_(::open(path_.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR)) {
   if (descriptor_ < 0) fail("open");
+}
+
+std::unique_ptr<File> File::for_reading(std::string path) {
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  if (descriptor >= 0) return std::unique_ptr<File>(new File(std::move(path), descriptor));
+  if (errno != ENOENT) throw_disk_error("open", path, {errno, std::generic_category()});
+  return nullptr;
 }
 
 File::~File() {
@@ -75,18 +82,50 @@ void File::sync() {
   if (::fdatasync(descriptor_) != 0) fail("write");
 }
 
-bool File::try_lock() {
-  if (::flock(descriptor_, LOCK_EX | LOCK_NB) == 0) return true;
-  if (errno != EWOULDBLOCK) fail("lock");
+// Unlike that of flock(), this kind of lock can be asked about without being taken.
+bool File::set_lock(short type) {
+  struct flock lock{.l_type = type};
+  if (::fcntl(descriptor_, F_OFD_SETLK, &lock) == 0) return true;
+  if (errno != EAGAIN && errno != EACCES) fail("lock");
   return false;
 }
 
+bool File::try_lock() {
+  return set_lock(F_WRLCK);
+}
+
+bool File::try_shared_lock() {
+  return set_lock(F_RDLCK);
+}
+
+bool File::is_locked() const {
+  struct flock lock{.l_type = F_WRLCK};
+  if (::fcntl(descriptor_, F_OFD_GETLK, &lock) != 0) fail("lock");
+  return lock.l_type != F_UNLCK;
+}
+
 void make_folder(const std::string& path) {
-  std::error_code error;
-  if (std::filesystem::create_directories(path, error)) {
-    std::filesystem::permissions(path, std::filesystem::perms::owner_all, error);
+  std::error_code ignored;
+  std::filesystem::path made;
+  for (const std::filesystem::path& part : std::filesystem::path(path)) {
+    if (is_directory(made /= part, ignored) || ::mkdir(made.c_str(), S_IRWXU) == 0) continue;
+    const std::error_code cause(errno, std::generic_category());
+    if (!is_directory(made, ignored)) throw_disk_error("create", path, cause);
   }
-  if (error) throw_disk_error("create", path, error);
+}
+
+void make_private(const std::string& folder) {
+  std::error_code error;
+  ::chmod(folder.c_str(), S_IRWXU);
+  for (std::filesystem::directory_iterator entry(folder, error), end; !error && entry != end;
+       entry.increment(error)) {
+    std::error_code ignored;
+    if (entry->is_regular_file(ignored)) ::chmod(entry->path().c_str(), S_IRUSR | S_IWUSR);
+  }
+}
+
+void sync_folder(const std::string& path) {
+  if (const std::unique_ptr<File> folder = File::for_reading(path)) folder->sync();
 }
 
 }  // namespace reknit

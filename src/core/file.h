@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -12,6 +13,8 @@ class File {
  public:
   // Creates it if it is missing.
   explicit File(std::string path);
+  // Null if it is missing.
+  static std::unique_ptr<File> for_reading(std::string path);
   ~File();
   File(const File&) = delete;
   File& operator=(const File&) = delete;
@@ -24,15 +27,26 @@ class File {
   void sync();
   // Takes a lock that lasts until the file is closed or its process dies.
   bool try_lock();
+  // The same, for a lock that any number may hold at once. The file may be only for reading.
+  bool try_shared_lock();
+  // Whether another holds either kind.
+  bool is_locked() const;
 
  private:
+  File(std::string path, int descriptor) : path_(std::move(path)), descriptor_(descriptor) {}
+
+  bool set_lock(short type);
   [[noreturn]] void fail(std::string_view action) const;
 
   std::string path_;
   int descriptor_;
 };
 
-// With any missing parents. The last is private to its user.
+// With any missing parents, all private to their user.
 void make_folder(const std::string& path);
+// Takes from others all access to the folder and to the files in it, as far as it can.
+void make_private(const std::string& folder);
+// Makes durable which names the folder has.
+void sync_folder(const std::string& path);
 
 }  // namespace reknit

@@ -12,6 +12,10 @@ inline constexpr std::size_t key_bytes = std::size_t{64} << 10;
 // A record's claims repeat its keys once for each edge, so they can outgrow it.
 inline constexpr std::size_t claim_bytes_per_record = std::size_t{256} << 20;
 
+// Past the first, a compressed file may swell only by the second.
+inline constexpr std::size_t freely_unpacked_bytes = std::size_t{2} << 30;
+inline constexpr std::size_t unpacking_ratio = 500;
+
 // How far into a CSV file its header is looked for.
 inline constexpr std::size_t header_bytes = std::size_t{1} << 20;
 inline constexpr std::size_t header_lines = 100;  // Blank ones and `skip_rows` do not count.

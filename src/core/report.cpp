@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/json.h"
+#include "core/report_json.h"
 
 namespace reknit {
 namespace {
@@ -31,19 +31,6 @@ void put_records(std::string& out, const RecordCounts& counts) {
   records.close();
 }
 
-void put_counts(JsonObject& object, const Counts& counts) {
-  put_records(object.field("records"), counts.records);
-  put_changes(object.field("vertices"), counts.vertices);
-  put_changes(object.field("edges"), counts.edges);
-}
-
-void put_texts(std::string& out, const std::vector<std::string>& texts) {
-  Value list{.kind = ValueKind::list};
-  for (const std::string& text : texts)
-    list.items.push_back({.kind = ValueKind::text, .text = text});
-  put_json_value(out, list);
-}
-
 void put_plan(std::string& out, const std::vector<PlannedChange>& plan) {
   out.push_back('[');
   for (const PlannedChange& planned : plan) {
@@ -63,6 +50,19 @@ void put_outcome(JsonObject& object, const RecordOutcome& record) {
 }
 
 }  // namespace
+
+void put_counts(JsonObject& object, const Counts& counts) {
+  put_records(object.field("records"), counts.records);
+  put_changes(object.field("vertices"), counts.vertices);
+  put_changes(object.field("edges"), counts.edges);
+}
+
+void put_texts(std::string& out, const std::vector<std::string>& texts) {
+  Value list{.kind = ValueKind::list};
+  for (const std::string& text : texts)
+    list.items.push_back({.kind = ValueKind::text, .text = text});
+  put_json_value(out, list);
+}
 
 std::uint64_t RecordCounts::read() const {
   return std::accumulate(by_outcome.begin(), by_outcome.end(), std::uint64_t{0});

@@ -24,6 +24,12 @@ bool is_plain_name(std::string_view text);
 
 // As in "1 record" and "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);
+// As in "1,234".
+std::string grouped(std::uint64_t number);
+// As in "2.5 s", "3 min 20 s" and "26 h 5 min".
+std::string length_of_time(double seconds);
+// As in "12.5 MB".
+std::string size_of_bytes(std::uint64_t bytes);
 
 // "did you mean 'Customer'?" if a candidate is close to the word; otherwise empty.
 std::string did_you_mean(std::string_view word, const std::vector<std::string>& candidates);

@@ -27,6 +27,7 @@ struct SourcePosition {
   // A sync must read again what an upsert only patched in.
   std::string replaced;
   std::string patched;
+  std::string shown;  // The latest, for people.
 
   bool operator==(const SourcePosition&) const = default;
 };
@@ -75,6 +76,12 @@ struct Catalog {
   Checkpoint delivered;
   Checkpoint promised;
   Counts promised_counts;
+  // It came from a backup and has promised nothing since, so the target may well be ahead.
+  bool is_restored = false;
+
+  // The numbers of the first departure that is remembered, and of the next.
+  std::uint64_t first_departure = 0;
+  std::uint64_t next_departure = 0;
 
   ResourceEntry& operator[](ResourceId id) { return resources[index_of(id)]; }
   const ResourceEntry& operator[](ResourceId id) const { return resources[index_of(id)]; }

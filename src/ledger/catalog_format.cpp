@@ -33,7 +33,7 @@ void fields(auto& archive, Schema& schema) {
 }
 
 void fields(auto& archive, SourcePosition& position) {
-  archive(position.connector, position.replaced, position.patched);
+  archive(position.connector, position.replaced, position.patched, position.shown);
 }
 
 void fields(auto& archive, ResourceEntry& entry) {
@@ -75,6 +75,7 @@ void fields(auto& archive, Catalog& catalog) {
           catalog.vertex_totals, catalog.edge_totals, catalog.delivered, catalog.promised,
           catalog.promised_counts.vertices, catalog.promised_counts.edges);
   archive(catalog.table_choices, catalog.provisional_types);
+  archive(catalog.is_restored, catalog.first_departure, catalog.next_departure);
 }
 
 std::string Catalog::pack() const {

@@ -148,6 +148,12 @@ void Mender::mend(const Difference& difference) {
   if (difference.kind == Difference::Kind::different) ++changes.updated;
   if (difference.kind == Difference::Kind::extra || difference.kind == Difference::Kind::doubled)
     ++changes.deleted;
+
+  if (!epoch_.changes || difference.kind == Difference::Kind::stale_hash) return;
+  const Change change = difference.kind == Difference::Kind::missing ? Change::created
+                        : difference.kind == Difference::Kind::extra ? Change::deleted
+                                                                     : Change::updated;
+  epoch_.changes->add(epoch_.catalog.schema, change, difference.element, difference.expected);
 }
 
 void Mender::forget_stale_notes(TargetCopy& copy) {

@@ -25,6 +25,29 @@ bool awaits_any(std::string_view claims) {
   return false;
 }
 
+Layer layer_of(const Claim& claim) {
+  return claim.has(claim::attached) ? Layer::attached
+         : claim.has(claim::unique) ? Layer::unique
+                                    : Layer::merged;
+}
+
+void put_rank(std::string& key, std::string_view owner_id, const Owner& owner, const Claim& claim) {
+  const Layer layer = layer_of(claim);
+  const std::size_t rank_start = key.size();
+  put_integer(key, static_cast<std::int64_t>(claim.upsert_epoch));
+  // What was adopted has no place, and yields to every resource.
+  const bool is_last = owner.digest.place == 0 && layer == Layer::unique;
+  put_fixed(key, is_last ? UINT16_MAX : owner.digest.place, 2);
+  begin_list(key);
+  key.append(owner.order);
+  end_list(key);
+  const bool is_its_own_owner = owner_id.substr(resource_id_size) == claim.element;
+  key.append(is_its_own_owner ? owner_id.substr(0, resource_id_size) : owner_id);
+  for (std::size_t place = rank_start; place < key.size() && layer != Layer::unique; ++place) {
+    key[place] = static_cast<char>(~key[place]);
+  }
+}
+
 Delta Delta::at(const SortedReader& reader) {
   ByteReader in(reader.value());
   return {static_cast<Delta::Kind>(in.byte()), static_cast<ResourceId>(in.varint()),
@@ -115,9 +138,7 @@ void Deltas::add_claims(std::string_view owner_id, const Owner& owner, std::stri
 // row for each set of properties, however many owners share the element.
 void Deltas::add_values(std::string_view owner_id, const Owner& owner, const Claim& claim,
                         bool is_added) {
-  const Layer layer = claim.has(claim::attached) ? Layer::attached
-                      : claim.has(claim::unique) ? Layer::unique
-                                                 : Layer::merged;
+  const Layer layer = layer_of(claim);
   property_set_.assign(1, static_cast<char>(layer));
   for (PropertyReader property(claim.properties); property.valid() && layer != Layer::unique;
        property.next()) {
@@ -128,19 +149,7 @@ void Deltas::add_values(std::string_view owner_id, const Owner& owner, const Cla
   key_.assign(claim.element).push_back(valued_mark);
   put_sized(key_, property_set_);
 
-  const std::size_t rank_start = key_.size();
-  put_integer(key_, static_cast<std::int64_t>(claim.upsert_epoch));
-  // What was adopted has no place, and yields to every resource.
-  const bool is_last = owner.digest.place == 0 && layer == Layer::unique;
-  put_fixed(key_, is_last ? UINT16_MAX : owner.digest.place, 2);
-  begin_list(key_);
-  key_.append(owner.order);
-  end_list(key_);
-  const bool is_its_own_owner = owner_id.substr(resource_id_size) == claim.element;
-  key_.append(is_its_own_owner ? owner_id.substr(0, resource_id_size) : owner_id);
-  for (std::size_t place = rank_start; place < key_.size() && layer != Layer::unique; ++place) {
-    key_[place] = static_cast<char>(~key_[place]);
-  }
+  put_rank(key_, owner_id, owner, claim);
 
   const Delta::Kind put =
       claim.has(claim::disputed) ? Delta::Kind::put_disputed_values : Delta::Kind::put_values;

@@ -12,6 +12,10 @@ namespace reknit {
 // How a claim with properties folds. It starts the claim's set of properties.
 enum class Layer : std::uint8_t { unique, merged, attached };
 
+Layer layer_of(const Claim& claim);
+// Of two claims with properties, that whose rank is least wins.
+void put_rank(std::string& key, std::string_view owner_id, const Owner& owner, const Claim& claim);
+
 // One change to one element. Its key is that of the row which it changes: the element, and for a
 // claim with properties or a wait, one of these marks and more.
 inline constexpr char valued_mark = 1;

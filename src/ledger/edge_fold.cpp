@@ -48,17 +48,17 @@ void settle(Epoch& epoch, const Folded& edge, Tally& tally, std::vector<std::uin
     // A rewrite doubts the target, which may have the edge already.
     epoch.outbox.add(edge.is_rewritten ? Phase::merge_edges : Phase::create_edges, edge.element,
                      edge.after.properties);
-    tally.count(schema, Change::created, edge.element, edge.resource);
+    epoch.count(tally, Change::created, edge.element, edge.resource, {}, edge.after.properties);
     ++totals[type];
   } else if (existed && !exists) {
     const bool is_replaced = schema.edges[type].status == TypeStatus::replaced;
     epoch.outbox.add(is_replaced ? Phase::retire_edges : Phase::remove_edges, edge.element);
-    tally.count(schema, Change::deleted, edge.element, edge.resource);
+    epoch.count(tally, Change::deleted, edge.element, edge.resource);
     --totals[type];
   } else if (exists) {
     const bool differs = edge.before.properties != edge.after.properties;
     if (differs)
-      tally.count(schema, Change::updated, edge.element, edge.resource, edge.before.properties,
+      epoch.count(tally, Change::updated, edge.element, edge.resource, edge.before.properties,
                   edge.after.properties);
     if (!differs && !edge.is_rewritten) return;
     const std::string before = edge.is_rewritten

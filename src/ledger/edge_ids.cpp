@@ -12,6 +12,7 @@
 #include "core/element.h"
 #include "core/properties.h"
 #include "ledger/epoch.h"
+#include "ledger/erasure.h"
 #include "ledger/owner_table.h"
 
 namespace reknit {
@@ -162,7 +163,8 @@ class EdgeIds {
     for (; records_.has_prefix(id); records_.next()) hear(StagedRecord::at(records_), hearing);
 
     const Owner owner = Owner::from(hearing.owner);
-    const bool exists = row.claims > 0 && (hearing.is_confirmed || !old_row.empty());
+    const bool exists = row.claims > 0 && (hearing.is_confirmed || !old_row.empty()) &&
+                        !names_erased(schema_, plan_, owner.claims);
     const bool changes =
         exists == old_row.empty() || (exists && Owner::from(old_row).claims != owner.claims);
     bool is_applied = changes;
@@ -178,6 +180,7 @@ class EdgeIds {
     }
 
     if (owner.claims != first.claims || owner.digest != first.digest) row.owner = hearing.owner;
+    if (!exists && !plan_.erased.empty()) row.owner.clear();
     const bool is_worth_keeping = row.claims > 0 || !row.owner.empty();
     if (const std::string packed = is_worth_keeping ? pack(row) : ""; packed != stored) {
       epoch_.writes.put(Table::edge_id, id, packed);
@@ -198,7 +201,8 @@ class EdgeIds {
     hearing.owner.clear();
     Owner{.digest = {.mapping = no_mapping, .resource = intake_.resource_of(first)},
           .origin = intake_.origin_of(first),
-          .claims = claims}
+          .claims = claims,
+          .supply = {epoch_.catalog.epoch}}
         .put(hearing.owner);
     hearing.is_confirmed = true;
   }
@@ -220,7 +224,8 @@ class EdgeIds {
         .digest = {.mapping = plan_.find(resource)->fingerprint, .resource = resource},
         .origin = intake_.origin_of(record.id),
         .line = record.line,
-        .claims = record.claims};
+        .claims = record.claims,
+        .supply = {epoch_.catalog.epoch}};
     const Owner current = Owner::from(hearing.owner);
     const Claim edge = edge_in(given.claims);
     const Claim known = edge_in(current.claims);

@@ -6,6 +6,7 @@
 #include "core/element.h"
 #include "core/lookup.h"
 #include "core/properties.h"
+#include "ledger/erasure.h"
 
 namespace reknit {
 
@@ -22,6 +23,7 @@ void retry_unapplied(Epoch& epoch) {
 // The vertex fold has a bearing on edges only through owners that wait, and deleted vertices.
 bool can_fold_side_by_side(Epoch& epoch) {
   constexpr std::uint64_t least_bytes_worth_a_thread = 64 << 10;
+  if (epoch.changes) return false;  // Both would write to the one log.
   if (epoch.deltas.edges().size_bytes() < least_bytes_worth_a_thread) return false;
   Cursor awaited = epoch.store.cursor(Table::awaited);
   awaited.seek({});
@@ -31,20 +33,25 @@ bool can_fold_side_by_side(Epoch& epoch) {
 
 }  // namespace
 
-Epoch::Epoch(const Store& ledger_store, Catalog next_catalog, Scratch& run_scratch)
+Epoch::Epoch(const Store& ledger_store, Catalog next_catalog, Scratch& run_scratch,
+             bool logs_changes)
     : store(ledger_store),
       scratch(run_scratch),
       catalog(std::move(next_catalog)),
       writes(scratch),
       outbox(writes, ++catalog.epoch),
+      departures(store, writes, catalog),
       tally(catalog, false),
       deltas(scratch),
       waiting(scratch),
       external_vertices(scratch),
       hidden_before(store),
-      hidden_after(hidden_before) {}
+      hidden_after(hidden_before) {
+  if (logs_changes) changes.emplace(writes, catalog.epoch);
+}
 
 void Epoch::work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe) {
+  if (!plan.erased.empty()) erase_traces(*this, plan);
   merge_owners(*this, plan, intake, probe);
   settle_edge_ids(*this, plan, intake);
   keep_rejections(*this, plan, intake);
@@ -56,11 +63,19 @@ void Epoch::work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe) {
   fold_vertices(*this, plan, probe);
   settle_waiting_edges(*this, plan, intake);
   tally.add_edges(edges.get());
+  departures.close();
   for (ResourceEntry& entry : catalog.resources) entry.is_free = entry.is_replaced;
   for (const Intake::Block& block : intake.blocks()) {
     RecordCounts& counts = tally[block.resource].records;
     for (const Outcome outcome : block.outcomes) ++counts[outcome];
   }
+}
+
+void Epoch::count(Tally& counts, Change change, std::string_view element, ResourceId resource,
+                  std::string_view before, std::string_view after) {
+  counts.count(catalog.schema, change, element, resource, before, after);
+  if (change == Change::deleted && !is_edge(element)) departures.add(element);
+  if (changes) changes->add(catalog.schema, change, element, after);
 }
 
 void Epoch::only_rehearse() {

@@ -5,7 +5,9 @@
 #include <string>
 
 #include "ledger/catalog.h"
+#include "ledger/change_log.h"
 #include "ledger/deltas.h"
+#include "ledger/departures.h"
 #include "ledger/hidden.h"
 #include "ledger/intake.h"
 #include "ledger/outbox.h"
@@ -20,7 +22,8 @@ inline constexpr std::string_view marker = "1";
 // One step of the ledger while it is worked out. Nothing is stored until Ledger::commit().
 struct Epoch {
   // `next_catalog` is the ledger's, brought up to the run's manifest.
-  Epoch(const Store& ledger_store, Catalog next_catalog, Scratch& run_scratch);
+  Epoch(const Store& ledger_store, Catalog next_catalog, Scratch& run_scratch,
+        bool logs_changes = false);
 
   // Runs the stages below, in their order.
   void work_out(const EpochPlan& plan, Intake& intake, GraphProbe& probe);
@@ -28,10 +31,14 @@ struct Epoch {
   // It will not be committed, so it keeps no rows, and counts its changes by type.
   void only_rehearse();
 
+  // Notes a change to the graph. An update gives the properties before and after. A creation
+  // gives them if changes are logged.
   void count(Change change, std::string_view element, ResourceId resource,
              std::string_view before = {}, std::string_view after = {}) {
-    tally.count(catalog.schema, change, element, resource, before, after);
+    count(tally, change, element, resource, before, after);
   }
+  void count(Tally& counts, Change change, std::string_view element, ResourceId resource,
+             std::string_view before = {}, std::string_view after = {});
   // Has the target asked about the vertices that these claims await and no resource writes.
   void note_external_vertices(const EpochPlan& plan, std::string_view claims, ResourceId resource);
 
@@ -40,6 +47,8 @@ struct Epoch {
   Catalog catalog;
   Writes writes;
   OutboxWriter outbox;
+  Departures departures;
+  std::optional<ChangeLog> changes;
   Tally tally;
   // False if at most the ranks of upserted values moved, which alone is not worth an epoch.
   bool changes_owners = false;

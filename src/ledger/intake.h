@@ -57,6 +57,14 @@ void fields(auto& archive, StoredRejection& stored) {
           stored.rejection.reason, stored.rejection.value);
 }
 
+// A row of the ledger's table has, after the rejection, the epoch that first had it so.
+inline std::uint64_t epoch_of_rejection(std::string_view row) {
+  Unpacker unpacker(row);
+  StoredRejection stored;
+  unpacker(stored);
+  return unpacker.in.varint();
+}
+
 // A run's cast records, grouped by owner, and what became of each. IntakeWriters fill it.
 class Intake {
  public:

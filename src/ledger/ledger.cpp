@@ -1,7 +1,6 @@
 #include "ledger/ledger.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
 
 #include <algorithm>
 #include <array>
@@ -10,6 +9,7 @@
 #include "core/hash.h"
 #include "core/properties.h"
 #include "ledger/fold.h"
+#include "ledger/lock.h"
 #include "ledger/probe_queue.h"
 #include "reknit/error.h"
 
@@ -17,25 +17,6 @@ namespace reknit {
 namespace {
 
 constexpr std::string_view format_key = "format";
-constexpr std::string_view catalog_key = "catalog";
-
-std::string store_folder(const std::string& folder) {
-  return folder + "/ledger";
-}
-
-std::unique_ptr<File> take_lock(const std::string& folder) {
-  make_folder(folder);
-  auto lock = std::make_unique<File>(folder + "/lock");
-  if (!lock->try_lock()) {
-    throw Error(
-        ErrorKind::guard,
-        fmt::format("another run (process {}) holds the lock on {}", lock->read_all(), folder),
-        "one run writes a graph at a time; wait for it to end");
-  }
-  lock->truncate();
-  lock->write(0, std::to_string(::getpid()));
-  return lock;
-}
 
 Delta::Kind retry_for(Operation operation, std::string_view patch) {
   if (operation == Operation::remove_vertices) return Delta::Kind::expel;
@@ -48,24 +29,34 @@ Delta::Kind retry_for(Operation operation, std::string_view patch) {
 
 }  // namespace
 
+std::string Ledger::store_folder(const std::string& folder) {
+  return folder + "/ledger";
+}
+
+void Ledger::check_format(const std::string& format, const std::string& holder) {
+  if (format == std::to_string(format_version)) return;
+  throw Error(ErrorKind::guard,
+              fmt::format("{} has format {}, and this Reknit reads format {}", holder, format,
+                          format_version),
+              "use the release of Reknit that wrote it, or a later one; or start a new ledger with "
+              "`load --take-over` and an empty --state-dir");
+}
+
 bool Ledger::exists(const std::string& folder) {
   return Store::exists(store_folder(folder));
 }
 
-Ledger::Ledger(const std::string& folder, Store::Access access, std::size_t memory_limit_bytes) {
+Ledger::Ledger(const std::string& folder, Store::Access access, std::size_t memory_limit_bytes,
+               std::string_view command)
+    : folder_(folder), memory_limit_bytes_(memory_limit_bytes) {
   if (access == Store::Access::write) {
-    lock_ = take_lock(folder);
+    lock_ = take_lock(folder, command);
     make_folder(store_folder(folder));
   }
   store_ = std::make_unique<Store>(store_folder(folder), access, memory_limit_bytes);
 
-  const auto format = store_->get(Table::meta, format_key);
-  if (format && *format != std::to_string(format_version)) {
-    throw Error(ErrorKind::guard,
-                fmt::format("the ledger in {} has format {}, and this Reknit reads format {}",
-                            folder, *format, format_version),
-                "use the release of Reknit that wrote it, or a later one");
-  }
+  if (const auto format = store_->get(Table::meta, format_key))
+    check_format(*format, "the ledger in " + folder);
   if (const auto packed = store_->get(Table::meta, catalog_key)) {
     catalog_ = Catalog::unpack(*packed);
   } else {
@@ -80,8 +71,8 @@ bool Ledger::reaches_target(Epoch& epoch) const {
 
 bool Ledger::would_change(Epoch& epoch) const {
   const Catalog& next = epoch.catalog;
-  constexpr std::array noted = {Table::reject,  Table::missing,   Table::hidden,
-                                Table::foreign, Table::unapplied, Table::lookup};
+  constexpr std::array noted = {Table::reject,    Table::missing, Table::hidden,  Table::foreign,
+                                Table::unapplied, Table::lookup,  Table::departed};
   return reaches_target(epoch) || epoch.changes_owners || next.resources != catalog_.resources ||
          pack_choices(next.table_choices) != pack_choices(catalog_.table_choices) ||
          std::ranges::any_of(noted, [&](Table table) { return epoch.writes.touches(table); });
@@ -99,7 +90,9 @@ void Ledger::commit(Epoch& epoch, unsigned threads) {
     if (epoch.target_checkpoint) next.delivered = *epoch.target_checkpoint;
     next.promised = {next.ledger_id, next.epoch, epoch.outbox.flush()};
     next.promised_counts = epoch.tally.total();
+    next.is_restored = false;
   }
+  if (epoch.changes) epoch.changes->flush();
   epoch.writes.put(Table::meta, format_key, std::to_string(format_version));
   save_catalog(epoch.writes, next, threads, Store::Durability::at_once);
 }
@@ -117,11 +110,33 @@ void Ledger::commit_asides(Writes& writes, unsigned threads) {
   store_->commit(writes, threads);
 }
 
+void Ledger::purge() {
+  store_->compact(std::nullopt);
+  // RocksDB's list of files has the first and last key of each, until it is opened again.
+  store_.reset();
+  store_ =
+      std::make_unique<Store>(store_folder(folder_), Store::Access::write, memory_limit_bytes_);
+  sync_folder(store_folder(folder_));
+}
+
+void Ledger::commit_feed(Writes& writes, Store::Durability durability) {
+  store_->commit(writes, 1, durability);
+  writes.forget(Table::changes);
+  writes.forget(Table::meta);
+}
+
 void Ledger::save_catalog(Writes& writes, Catalog catalog, unsigned threads,
                           Store::Durability durability) {
   writes.put(Table::meta, catalog_key, catalog.pack());
   store_->commit(writes, threads, durability);
   catalog_ = std::move(catalog);
+}
+
+void Ledger::note_target_met(Scratch& scratch) {
+  Writes writes(scratch);
+  Catalog next = catalog_;
+  next.is_restored = false;
+  save_catalog(writes, std::move(next), 1, Store::Durability::with_next);
 }
 
 void Ledger::mark_unapplied(std::string_view element, Operation operation, std::string_view patch,

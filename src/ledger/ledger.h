@@ -17,10 +17,16 @@ namespace reknit {
 class Ledger {
  public:
   static constexpr int format_version = 1;
+  static constexpr std::string_view catalog_key = "catalog";  // In the meta table.
 
+  static std::string store_folder(const std::string& folder);
+  // Throws a `guard` error that names the holder, unless this release reads that format.
+  static void check_format(const std::string& format, const std::string& holder);
   static bool exists(const std::string& folder);
   // A writer creates it if need be, and holds its lock. Any number of readers may join one writer.
-  Ledger(const std::string& folder, Store::Access access, std::size_t memory_limit_bytes);
+  // A writer that is refused hears which `command` has the lock.
+  Ledger(const std::string& folder, Store::Access access, std::size_t memory_limit_bytes,
+         std::string_view command = "reknit");
 
   const Catalog& catalog() const { return catalog_; }
   const Store& store() const { return *store_; }
@@ -31,7 +37,14 @@ class Ledger {
 
   // Commits only the kept fields and the stream's state among these.
   void commit_asides(Writes& writes, unsigned threads);
+  // Commits how far the change feed has come, and empties the writes.
+  void commit_feed(Writes& writes, Store::Durability durability);
+  void compact(Table table) { store_->compact(table); }
+  // Rewrites all files, so that none holds what was erased. No cursor or epoch may be in use.
+  void purge();
 
+  // Call when the target is where a restored ledger left it.
+  void note_target_met(Scratch& scratch);
   bool has_undelivered_rows() const { return catalog_.delivered != catalog_.promised; }
   // Notes an element that the target refused. Each later epoch sends it again.
   void mark_unapplied(std::string_view element, Operation operation, std::string_view patch,
@@ -51,6 +64,8 @@ class Ledger {
   void save_catalog(Writes& writes, Catalog catalog, unsigned threads,
                     Store::Durability durability);
 
+  std::string folder_;
+  std::size_t memory_limit_bytes_;
   std::unique_ptr<File> lock_;
   std::unique_ptr<Store> store_;
   Catalog catalog_;

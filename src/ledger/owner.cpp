@@ -57,13 +57,17 @@ void Owner::put(std::string& out) const {
   put_sized(out, origin);
   put_varint(out, line);
   put_sized(out, order);
+  supply.put(out, origin);
   out.append(claims);
 }
 
 Owner Owner::from(std::string_view row) {
   if (row.empty()) return {};
   ByteReader in(row);
-  return {OwnerDigest::take(in), in.sized(), in.varint(), in.sized(), in.rest()};
+  Owner owner{OwnerDigest::take(in), in.sized(), in.varint(), in.sized()};
+  owner.supply = Supply::take(in, owner.origin);
+  owner.claims = in.rest();
+  return owner;
 }
 
 std::string_view take_claims_on_element(ByteReader& in) {

@@ -9,6 +9,7 @@
 #include "core/claim.h"
 #include "core/hash.h"
 #include "ledger/catalog.h"
+#include "ledger/supply.h"
 
 // An owner's id is its resource's id and then its key. No id is a prefix of another.
 namespace reknit {
@@ -62,6 +63,7 @@ struct Owner {
   std::uint64_t line = 0;
   std::string_view order;
   std::string_view claims;
+  Supply supply;
   // The TextDigest of its only record, if that can stand for the claims. It follows the digest in
   // that table, and is not in the owner's row.
   std::string_view text;

@@ -19,6 +19,7 @@ struct OwnerGroup {
   bool is_edge_id = false;
   bool is_removed = false;  // Its row is gone, and `claims` holds only what outlives that.
   std::uint64_t line = 0;
+  std::uint64_t last_line = 0;
   std::string order;
   std::string claims;
   std::string kept_fields;

@@ -160,6 +160,7 @@ class OwnerMerge {
       group_.claims.assign(record.claims);
       return;
     }
+    group_.last_line = record.line;
     if (group_.records.size() == 2) claim_set_.add_all(group_.claims);
     claim_set_.add_all(record.claims);
   }
@@ -179,7 +180,9 @@ class OwnerMerge {
                 .origin = intake_.origin_of(group_.records.front()),
                 .line = group_.line,
                 .order = group_.order,
-                .claims = group_.claims};
+                .claims = group_.claims,
+                .supply = {epoch_.catalog.epoch, group_.records.size(),
+                           intake_.origin_of(group_.records.back()), group_.last_line}};
     if (plan_.patches) {
       patch(resource, stored, owner);
     } else {
@@ -223,6 +226,7 @@ class OwnerMerge {
     claim_set_.add_all(patched);
     claim_set_.pack(content);
 
+    owner.supply.keeps_earlier = stored && content != owner.claims;
     owner.claims = patched;
     if (owner.order.empty()) owner.order = old.order;
     OwnerDigest& digest = owner.digest;
@@ -285,9 +289,8 @@ class OwnerMerge {
     for (const ResourcePlan& resource : plan_.resources) {
       OwnerTable owners(epoch_);  // Its cursors only go forward.
       for (auto& [vertex, note] : deleted) {
-        const bool is_own_vertex = resource.owner_type == VertexTypeId{type_of(vertex)};
-        if (!is_own_vertex && resource.ownership != Ownership::element) continue;
-        const std::string id = make_owner_id(resource.id, is_own_vertex ? key_of(vertex) : vertex);
+        const std::string id = own_owner_id(resource, vertex);
+        if (id.empty()) continue;
         const std::string_view row = owners.stored_row(id);
         if (row.empty()) continue;
         epoch_.changes_owners = true;

@@ -6,6 +6,7 @@
 #include "core/element.h"
 #include "core/element_json.h"
 #include "core/properties.h"
+#include "ledger/owner.h"
 
 namespace reknit {
 
@@ -13,6 +14,12 @@ const ResourcePlan* EpochPlan::find(ResourceId id) const {
   const auto found = std::find_if(resources.begin(), resources.end(),
                                   [&](const auto& plan) { return plan.id == id; });
   return found != resources.end() ? &*found : nullptr;
+}
+
+std::string own_owner_id(const ResourcePlan& resource, std::string_view vertex) {
+  if (resource.owner_type == VertexTypeId{type_of(vertex)})
+    return make_owner_id(resource.id, key_of(vertex));
+  return resource.ownership == Ownership::element ? make_owner_id(resource.id, vertex) : "";
 }
 
 // A run with no resources still credits its changes to the first.
@@ -42,6 +49,7 @@ void Tally::count(const Schema& schema, Change change, std::string_view element,
   planned.type =
       is_edge(element) ? schema.describe(schema[EdgeTypeId{type_of(element)}]) : type.name;
   std::string& example = planned.examples.emplace_back(describe_element(schema, element));
+  if (change != Change::updated) return;
   std::string_view separator = ": ";
   zip_properties(before, after, [&](PropertyId id, auto old_value, auto new_value) {
     if (old_value != new_value)

@@ -34,6 +34,9 @@ struct ResourcePlan {
   std::optional<RecordId> truncated_by;  // The last that removes all before it.
 };
 
+// The id of the resource's owner that is the vertex's own record. Empty if it can have none.
+std::string own_owner_id(const ResourcePlan& resource, std::string_view vertex);
+
 struct Deletion {
   std::string vertex;
   bool is_in_target = false;
@@ -43,6 +46,8 @@ struct EpochPlan {
   std::vector<ResourcePlan> resources;  // All that the manifest has.
   std::set<VertexTypeId> external_types;
   std::vector<Deletion> deletions;
+  // Vertices of which no trace may stay. One without its version's id stands for all versions.
+  std::set<std::string, std::less<>> erased;
   bool patches = false;
   bool rechecks = false;
   bool retries = false;

@@ -1,22 +1,22 @@
+#include "ledger/reject_list.h"
+
 #include <fmt/core.h>
 
 #include "core/element.h"
 #include "core/element_json.h"
 #include "core/value.h"
 #include "ledger/ledger.h"
-#include "ledger/waiting.h"
 
 namespace reknit {
-namespace {
 
-Reject describe(const StoredRejection& stored) {
+Reject describe_reject(const StoredRejection& stored) {
   return {{.position = position_of(stored.origin, stored.line), .outcome = stored.outcome},
           stored.rejection.field,
           stored.rejection.reason,
           stored.rejection.value};
 }
 
-Reject describe(const Schema& schema, const MissingEnd& end) {
+Reject describe_reject(const Schema& schema, const MissingEnd& end) {
   const Reject::MissingEnd missing{
       is_edge(end.claimed) ? schema.describe(schema[EdgeTypeId{type_of(end.claimed)}]) : "",
       element_type(schema, end.vertex).name, key_json(schema, end.vertex)};
@@ -32,7 +32,12 @@ Reject describe(const Schema& schema, const MissingEnd& end) {
   return reject;
 }
 
-}  // namespace
+Reject describe_refusal(const Schema& schema, std::string_view element, std::string_view row) {
+  Reject reject{{.position = "the target"}};
+  reject.reason =
+      fmt::format("{} was refused: {}", describe_element(schema, element), row.substr(1));
+  return reject;
+}
 
 void Ledger::for_each_reject(Scratch& scratch,
                              const std::function<void(const Reject&)>& visit) const {
@@ -56,20 +61,15 @@ void Ledger::for_each_reject(Scratch& scratch,
 
   for (SortedReader reader = sorted.read(); reader.valid(); reader.next()) {
     ByteReader in(reader.value());
-    Reject reject = in.byte() != 0 ? describe(catalog_.schema, unpack<MissingEnd>(in.rest()))
-                                   : describe(unpack<StoredRejection>(in.rest()));
+    Reject reject = in.byte() != 0 ? describe_reject(catalog_.schema, unpack<MissingEnd>(in.rest()))
+                                   : describe_reject(unpack<StoredRejection>(in.rest()));
     reject.resource = catalog_[resource_of(reader.key())].name;
     visit(reject);
   }
 
   Cursor unapplied = store_->cursor(Table::unapplied);
-  for (unapplied.seek({}); unapplied.valid(); unapplied.next()) {
-    Reject reject{{.position = "the target"}};
-    reject.reason =
-        fmt::format("{} was refused: {}", describe_element(catalog_.schema, unapplied.key()),
-                    unapplied.value().substr(1));
-    visit(reject);
-  }
+  for (unapplied.seek({}); unapplied.valid(); unapplied.next())
+    visit(describe_refusal(catalog_.schema, unapplied.key(), unapplied.value()));
 }
 
 }  // namespace reknit

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <map>
 #include <optional>
 #include <set>
 
@@ -6,6 +7,9 @@
 
 namespace reknit {
 namespace {
+
+// Of each resource's rejections that hold no owner back, and that a run does not read again.
+constexpr std::uint64_t remembered_loose_rejections = 10'000;
 
 // Decides which of the stored rejections this run has overtaken.
 class Overtaken {
@@ -23,11 +27,14 @@ class Overtaken {
     }
   }
 
+  bool is_read_again(const StoredRejection& stored) const {
+    const ResourceId resource = resource_of(stored.owner);
+    return whole_resources_.contains(resource) || files_.contains({resource, stored.origin});
+  }
+
   // Asked in order of owner.
   bool operator()(const StoredRejection& stored) {
-    const ResourceId resource = resource_of(stored.owner);
-    if (whole_resources_.contains(resource) || files_.contains({resource, stored.origin}))
-      return true;
+    if (is_read_again(stored)) return true;
     if (!records_) records_.emplace(intake_.records());
     return skip_to_owner(*records_, stored.owner) && stored.owner.size() > resource_id_size;
   }
@@ -46,6 +53,33 @@ class Overtaken {
   std::optional<SortedReader> records_;
 };
 
+// No later record overtakes a rejection that has no owner, so a stream's would pile up for ever.
+void drop_oldest_loose(Epoch& epoch, ResourceId resource, const Overtaken& overtaken) {
+  const auto for_each_loose = [&](const auto& visit) {
+    const std::string prefix = make_owner_id(resource) + '\0';
+    Cursor rows = epoch.store.cursor(Table::reject);
+    for (rows.seek(prefix); rows.has_prefix(prefix); rows.next()) {
+      const auto stored = unpack<StoredRejection>(rows.value());
+      if (stored.owner.size() == resource_id_size && !overtaken.is_read_again(stored))
+        visit(rows.key(), epoch_of_rejection(rows.value()));
+    }
+  };
+  std::map<std::uint64_t, std::uint64_t> surplus;  // By epoch.
+  for_each_loose([&](std::string_view, std::uint64_t since) { ++surplus[since]; });
+  std::uint64_t room = remembered_loose_rejections;
+  for (auto entry = surplus.rbegin(); entry != surplus.rend(); ++entry) {
+    const std::uint64_t kept = std::min(room, entry->second);
+    room -= kept;
+    entry->second -= kept;
+  }
+  if (room > 0) return;
+  for_each_loose([&](std::string_view key, std::uint64_t since) {
+    if (surplus[since] == 0) return;
+    --surplus[since];
+    epoch.writes.erase(Table::reject, key);
+  });
+}
+
 }  // namespace
 
 void keep_rejections(Epoch& epoch, const EpochPlan& plan, Intake& intake) {
@@ -63,6 +97,7 @@ void keep_rejections(Epoch& epoch, const EpochPlan& plan, Intake& intake) {
     }
   };
 
+  std::set<ResourceId> trimmed;
   std::string position;
   std::uint64_t earlier_on_line = 0;
   for (SortedReader found = intake.rejections(); found.valid(); found.next()) {
@@ -76,8 +111,13 @@ void keep_rejections(Epoch& epoch, const EpochPlan& plan, Intake& intake) {
 
     drop_overtaken_until(&key);
     const bool is_stored = stored.valid() && stored.key() == key;
-    if (!is_stored || stored.value() != found.value()) {
-      epoch.writes.put(Table::reject, key, found.value());
+    if (!is_stored || !stored.value().starts_with(found.value())) {
+      std::string row(found.value());
+      put_varint(row, epoch.catalog.epoch);
+      // Before the first of its kind is written, so that it is not among those that go.
+      if (key[resource_id_size] == '\0' && trimmed.insert(resource_of(key)).second)
+        drop_oldest_loose(epoch, resource_of(key), is_overtaken);
+      epoch.writes.put(Table::reject, key, row);
     }
     if (is_stored) stored.next();
   }

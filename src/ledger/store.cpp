@@ -12,7 +12,10 @@
 #include <thread>
 
 #include "core/bytes.h"
+#include "core/file.h"
 #include "core/parallel.h"
+#include "ledger/commit_chain.h"
+#include "ledger/damage.h"
 #include "ledger/own_threads.h"
 #include "reknit/error.h"
 
@@ -25,14 +28,13 @@ constexpr std::uint64_t file_bytes = 128 << 20;
 // Short runs end before RocksDB has compacted anything. At this many files, one waits for it.
 constexpr std::uint64_t most_level_zero_files = 12;
 // A reader can lose a race with the writer, which deletes files that it has compacted.
-constexpr int reader_attempts = 5;
+constexpr int reader_attempts = 25;
 
 void check(const rocksdb::Status& status) {
   if (status.ok()) return;
+  if (status.IsCorruption()) throw DamagedLedger(status.ToString());
   throw Error(ErrorKind::target, "the ledger failed: " + status.ToString(),
-              status.IsCorruption()
-                  ? "move the state folder aside, then run `load --take-over`"
-                  : "--state-dir and --staging-dir need writable folders with free space");
+              "--state-dir and --staging-dir need writable folders with free space");
 }
 
 std::string stored_key(Table table, std::string_view key) {
@@ -69,6 +71,9 @@ rocksdb::Options make_options(std::size_t memory_limit_bytes) {
   options.compression_opts.level = 1;
   options.level_compaction_dynamic_level_bytes = true;
   options.write_buffer_size = std::clamp<std::size_t>(memory_limit_bytes / 32, 4 << 20, 64 << 20);
+  // Otherwise a follower's logs grow for weeks, and each reader replays them.
+  options.max_total_wal_size = options.write_buffer_size;
+  options.max_manifest_file_size = 1 << 20;
   options.allow_fallocate = false;
   options.max_file_opening_threads = 1;
   options.info_log_level = rocksdb::WARN_LEVEL;
@@ -168,11 +173,26 @@ struct Store::State {
   std::unique_ptr<rocksdb::DB> db;
   // The outbox is written once and dropped whole, so it is kept apart from the rest.
   std::vector<rocksdb::ColumnFamilyHandle*> families;
+  std::string folder;
+  std::uint64_t commits = 0;
   bool is_writer = false;
   bool has_cleared_outbox = false;
   bool has_ingested = false;  // Since the outbox was cleared.
   std::atomic<std::uint64_t> rows_read = 0;
   std::uint64_t bytes_written = 0;
+
+  State() = default;
+  State(const State&) = delete;
+  State& operator=(const State&) = delete;
+  ~State() { close(); }
+
+  void close() {
+    for (rocksdb::ColumnFamilyHandle* family : std::exchange(families, {}))
+      db->DestroyColumnFamilyHandle(family).PermitUncheckedError();
+    db.reset();
+    // RocksDB's files follow the umask. Until now only their folder has kept others out.
+    if (is_writer) make_private(folder);
+  }
 
   rocksdb::ColumnFamilyHandle* family(Table table) const {
     return families[table == Table::outbox ? 1 : 0];
@@ -205,28 +225,57 @@ struct Store::State {
 
 bool Store::exists(const std::string& folder) {
   std::error_code ignored;
-  return std::filesystem::exists(folder + "/CURRENT", ignored);
+  const auto has_root = [&] { return std::filesystem::exists(folder + "/CURRENT", ignored); };
+  if (has_root()) return true;
+  // A store that was stopped while it was being made has no data yet.
+  for (const auto& file : std::filesystem::directory_iterator(folder, ignored)) {
+    const bool has_data = file.path().extension() == ".sst" || file.path().extension() == ".log";
+    if (has_data && !has_root()) throw DamagedLedger(folder + "/CURRENT is missing");
+  }
+  return has_root();
 }
 
 Store::Store(const std::string& folder, Access access, std::size_t memory_limit_bytes)
     : state_(std::make_unique<State>()) {
-  rocksdb::Options& options = state_->options = make_options(memory_limit_bytes);
-  options.env = &state_->threads;
+  state_->options = make_options(memory_limit_bytes);
+  state_->options.env = &state_->threads;
+  state_->folder = folder;
+  state_->is_writer = access == Access::write;
+  for (int attempt = 1;; ++attempt) {
+    try {
+      open(folder);
+      return;
+    } catch (const Error&) {
+      if (state_->is_writer || attempt == reader_attempts) throw;
+      state_->close();
+      std::this_thread::sleep_for(std::chrono::milliseconds(attempt));
+    }
+  }
+}
+
+void Store::open(const std::string& folder) {
+  const rocksdb::Options& options = state_->options;
   std::vector<rocksdb::ColumnFamilyDescriptor> families = {
       {rocksdb::kDefaultColumnFamilyName, options}};
   rocksdb::DB* db = nullptr;
   rocksdb::Status status;
-  state_->is_writer = access == Access::write;
+  const bool existed = exists(folder);
   if (state_->is_writer) {
     families.emplace_back("outbox", options);
     status = rocksdb::DB::Open(options, folder, families, &state_->families, &db);
-  }
-  for (int attempt = 0; !state_->is_writer && db == nullptr && attempt < reader_attempts;
-       ++attempt) {
+  } else {
     status = rocksdb::DB::OpenForReadOnly(options, folder, families, &state_->families, &db);
   }
+  if (existed && (status.IsPathNotFound() || status.IsNotFound()))
+    throw DamagedLedger(status.ToString());
+  if (existed && (status.IsInvalidArgument() || status.IsNotSupported()))
+    throw DamagedLedger(status.ToString() + "; or a later release of Reknit wrote it");
   check(status);
   state_->db.reset(db);
+  if (state_->is_writer) make_private(folder);
+  const std::optional<std::uint64_t> commits = count_commits(*this);
+  if (!commits) throw DamagedLedger(folder + " lacks some of its commits");
+  state_->commits = *commits;
 }
 
 Store::~Store() {
@@ -242,9 +291,6 @@ Store::~Store() {
            is_compacting()) {
       std::this_thread::sleep_for(std::chrono::milliseconds(2));
     }
-  }
-  for (rocksdb::ColumnFamilyHandle* family : state_->families) {
-    state_->db->DestroyColumnFamilyHandle(family).PermitUncheckedError();
   }
 }
 
@@ -280,6 +326,12 @@ std::uint64_t Store::bytes_written() const {
 }
 
 void Store::commit(Writes& writes, unsigned threads, Durability durability) {
+  add_to_chain(writes, state_->commits);
+  write(writes, threads, durability);
+  ++state_->commits;
+}
+
+void Store::write(Writes& writes, unsigned threads, Durability durability) {
   std::vector<std::pair<std::uint64_t, Table>> tables;
   std::uint64_t total_bytes = 0;
   for (std::size_t index = 0; index < table_count; ++index) {
@@ -321,6 +373,21 @@ void Store::commit(Writes& writes, unsigned threads, Durability durability) {
   std::erase_if(ingestions, [](const auto& ingestion) { return ingestion.external_files.empty(); });
   check(state_->db->IngestExternalFiles(ingestions));
   state_->has_ingested = true;
+}
+
+void Store::compact(std::optional<Table> table) {
+  rocksdb::CompactRangeOptions how;
+  how.bottommost_level_compaction = rocksdb::BottommostLevelCompaction::kForce;
+  if (table) {
+    const std::string first = stored_key(*table, {});
+    const std::string last = after_prefix(first);
+    const rocksdb::Slice begin(first);
+    const rocksdb::Slice end(last);
+    return check(state_->db->CompactRange(how, state_->family(*table), &begin, &end));
+  }
+  check(state_->db->Flush({}, state_->families));
+  for (rocksdb::ColumnFamilyHandle* family : state_->families)
+    check(state_->db->CompactRange(how, family, nullptr, nullptr));
 }
 
 void Store::clear_outbox(std::string_view first_page) {

@@ -33,8 +33,10 @@ enum class Table : std::uint8_t {
   outbox,
   kept,
   stream,
+  departed,
+  changes,
 };
-inline constexpr std::size_t table_count = 16;
+inline constexpr std::size_t table_count = 18;
 
 // Walks one table forwards. What it returns lasts until it moves.
 class Cursor {
@@ -99,6 +101,7 @@ class Store {
  public:
   enum class Access { read, write };
 
+  // Throws if it holds only part of a store.
   static bool exists(const std::string& folder);
   // For writing, the caller holds the ledger's lock. A reader sees one moment of the store.
   Store(const std::string& folder, Access access, std::size_t memory_limit_bytes);
@@ -117,9 +120,15 @@ class Store {
   // Drops the pages from this key on. Not atomic with anything, and need not be: an epoch reads
   // only its own pages.
   void clear_outbox(std::string_view first_page);
+  // Rewrites the files of the table, or of all, without what was erased or replaced.
+  void compact(std::optional<Table> table);
 
  private:
   struct State;
+
+  void open(const std::string& folder);
+  void write(Writes& writes, unsigned threads, Durability durability);
+
   std::unique_ptr<State> state_;
 };
 

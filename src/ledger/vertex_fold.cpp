@@ -16,6 +16,7 @@ struct NewVertex {
   ResourceId resource{};
   bool has_values = false;
   bool is_key_only = false;
+  std::string values;  // Only if changes are logged.
 };
 
 class VertexFold {
@@ -146,7 +147,8 @@ class VertexFold {
     send_vertex(epoch_.outbox,
                 *was_empty_in_target_ ? Phase::create_vertices : Phase::merge_vertices,
                 vertex.element, {}, value);
-    const NewVertex note{vertex.resource, !value.values.empty(), !vertex.after.is_declared()};
+    NewVertex note{vertex.resource, !value.values.empty(), !vertex.after.is_declared()};
+    if (epoch_.changes) note.values = value.values;
     if (*was_empty_in_target_ || has_predecessor_) {
       count_new(vertex.element, note, false);
     } else {
@@ -157,9 +159,9 @@ class VertexFold {
   void count_new(const std::string& vertex, const NewVertex& note, bool was_in_target) {
     if (was_in_target) {
       epoch_.writes.put(Table::foreign, vertex, marker);
-      if (note.has_values) epoch_.count(Change::updated, vertex, note.resource);
+      if (note.has_values) epoch_.count(Change::updated, vertex, note.resource, {}, note.values);
     } else {
-      epoch_.count(Change::created, vertex, note.resource);
+      epoch_.count(Change::created, vertex, note.resource, {}, note.values);
       if (note.is_key_only) ++epoch_.tally.key_only_vertices;
     }
   }

@@ -17,7 +17,8 @@ void clear_graph(Writer& writer) {
   plan.is_complete = true;
   plan.collects_adopted = binding.catalog.find_resource(adopted_resource_name).has_value();
   Intake no_records(writer.staging().scratch(), Intake::Keeps::nothing);
-  Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch());
+  Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch(),
+              writer.logs_changes());
   epoch.work_out(plan, no_records, writer.link());
   writer.commit(epoch);
 }
@@ -29,14 +30,12 @@ bool Graph::holds_data() const {
 }
 
 Report Graph::prepare(bool clear) {
-  Journal journal(options_.observer);
-  journal.begin("open");
-  Writer writer(manifest_.document(), options_, Place(manifest_.document(), options_), journal,
-                clear);
-  writer.catch_up();
-  if (clear) clear_graph(writer);
-  writer.link().prepare(writer.bind().catalog.schema);
-  return writer.finish();
+  const auto work = [&](Writer& writer, Journal&) {
+    writer.catch_up();
+    if (clear) clear_graph(writer);
+    writer.link().prepare(writer.bind().catalog.schema);
+  };
+  return with_writer(manifest_.document(), options_, "prepare", work, clear);
 }
 
 }  // namespace reknit

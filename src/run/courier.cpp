@@ -4,6 +4,7 @@
 
 #include "core/element.h"
 #include "core/properties.h"
+#include "ledger/damage.h"
 
 namespace reknit {
 namespace {
@@ -89,13 +90,14 @@ void Courier::seed() {
 void Courier::send_the_rest() {
   const Catalog& catalog = ledger_.catalog();
   Target& target = link_.target();
-  if (at_.ledger.empty()) seed();
+  if (at_.ledger.empty() && !pacer_.has_limit()) seed();
 
   OutboxReader outbox(ledger_.store(), catalog.promised.epoch, landed_);
   const auto send_next = [&] {
     journal_.progress(landed_, catalog.promised.rows, Observer::Unit::rows);
     const Chunk chunk = outbox.next_chunk(limits_.chunk_rows, limits_.chunk_bytes);
-    if (chunk.empty()) throw_damaged();
+    if (chunk.empty()) throw DamagedLedger("it lacks rows that it has promised to the target");
+    pacer_.wait_for(rows_in(chunk));
     send(chunk);
   };
   while (outbox.is_retiring()) send_next();

@@ -7,6 +7,7 @@
 #include "ledger/ledger.h"
 #include "run/journal.h"
 #include "run/link.h"
+#include "run/pacer.h"
 
 namespace reknit {
 
@@ -20,11 +21,12 @@ void check_setbacks(int count);
 // Takes the outbox to the target, exactly once: each chunk moves the checkpoint with its rows.
 class Courier {
  public:
-  Courier(Ledger& ledger, Link& link, const TargetLimits& limits, Scratch& scratch,
+  Courier(Ledger& ledger, Link& link, const TargetLimits& limits, Pacer& pacer, Scratch& scratch,
           Journal& journal, std::size_t memory_limit_bytes)
       : ledger_(ledger),
         link_(link),
         limits_(limits),
+        pacer_(pacer),
         scratch_(scratch),
         journal_(journal),
         memory_limit_bytes_(memory_limit_bytes) {}
@@ -46,6 +48,7 @@ class Courier {
   Ledger& ledger_;
   Link& link_;
   const TargetLimits& limits_;
+  Pacer& pacer_;
   Scratch& scratch_;
   Journal& journal_;
   std::size_t memory_limit_bytes_;

@@ -54,6 +54,7 @@ void take_positions(const std::vector<Input>& inputs, Binding& binding, Mode mod
     });
     if (entry == known.end()) entry = known.insert(entry, {input.connector->hash});
     entry->patched = position;
+    entry->shown = input.source->shown_position();
     if (mode != Mode::upsert) entry->replaced = position;
   }
 }

@@ -3,13 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <thread>
 
 #include "core/element.h"
 #include "core/element_json.h"
+#include "ledger/lock.h"
 #include "manifest/rgmapping/rgmapping.h"
 #include "reknit/graph.h"
+#include "run/courier.h"
 #include "run/inputs.h"
 #include "run/viewer.h"
+#include "run/watch.h"
 #include "run/writer.h"
 
 namespace reknit {
@@ -34,6 +38,25 @@ bool tell(const Schema& schema, const Difference& difference, const LineSink& si
   object.close();
   sink(line);
   return true;
+}
+
+// Waits while a writer is bringing the target up to the viewer's ledger. Returns where it then is.
+Checkpoint await_delivery(Viewer& viewer, double patience_seconds) {
+  using Clock = std::chrono::steady_clock;
+  const Catalog& catalog = viewer.ledger->catalog();
+  Checkpoint last;
+  for (Clock::time_point moved = Clock::now();;
+       std::this_thread::sleep_for(std::chrono::milliseconds(20))) {
+    const bool has_writer = lock_holder(viewer.place.state_dir).has_value();
+    Checkpoint found = viewer.link.checkpoint();
+    if (std::exchange(last, found) != found) moved = Clock::now();
+    const bool is_on_the_way = found != catalog.promised && rows_landed(catalog, found);
+    if (!has_writer || !is_on_the_way ||
+        std::chrono::duration<double>(Clock::now() - moved).count() > patience_seconds) {
+      return found;
+    }
+    viewer.journal.poll();
+  }
 }
 
 }  // namespace
@@ -72,38 +95,37 @@ void Graph::rejects(const RejectFilter& filter,
 }
 
 std::uint64_t Graph::verify(const LineSink& difference) const {
+  Watch watch(Place(manifest_.document(), options_).state_dir);
   Viewer viewer(manifest_.document(), options_);
-  if (!viewer.ledger) {
-    throw Error(ErrorKind::guard,
-                fmt::format("there is no ledger in {} to compare with", viewer.place.state_dir),
-                "run `load` first, or name the state folder with --state-dir");
-  }
-  const Catalog& catalog = viewer.ledger->catalog();
+  const Catalog& catalog = viewer.need_ledger("to compare with").catalog();
   viewer.journal.begin("scan");
-  if (viewer.link.checkpoint() != catalog.promised) {
+  const Checkpoint found = await_delivery(viewer, options_.retry_seconds);
+  TargetCopy copy(viewer.staging.scratch());
+  viewer.link.copy(catalog.schema, copy);
+  if (watch.look_after(catalog.epoch)) {
+    viewer.journal.note("a run is writing, so what it changed meanwhile is not compared");
+  } else if (found != catalog.promised) {
     viewer.journal.note(
         "the target's checkpoint is not the ledger's: a run is under way or was stopped, or the "
         "target was changed");
   }
-  TargetCopy copy(viewer.staging.scratch());
-  viewer.link.copy(catalog.schema, copy);
   ManifestDocument manifest = manifest_.document();
   settle(manifest, catalog.table_choices);
   const Charges charges = Binding(manifest, catalog, false).charges(catalog);
   std::uint64_t count = 0;
-  Comparison{viewer.ledger->store(), catalog, charges}.run(copy, [&](const Difference& found) {
-    count += tell(catalog.schema, found, difference) ? 1 : 0;
+  Comparison{viewer.ledger->store(), catalog, charges}.run(copy, [&](const Difference& one) {
+    count += !watch.has_seen(one.element) && tell(catalog.schema, one, difference) ? 1 : 0;
   });
   return count;
 }
 
 Report Graph::repair(const LineSink& difference) {
-  Journal journal(options_.observer);
-  journal.begin("open");
-  Writer writer(manifest_.document(), options_, Place(manifest_.document(), options_), journal);
-  writer.repair(
-      [&](const Schema& schema, const Difference& found) { tell(schema, found, difference); });
-  return writer.finish();
+  const auto work = [&](Writer& writer, Journal&) {
+    writer.let_target_go_back();
+    writer.repair(
+        [&](const Schema& schema, const Difference& found) { tell(schema, found, difference); });
+  };
+  return with_writer(manifest_.document(), options_, "verify --repair", work);
 }
 
 }  // namespace reknit

@@ -7,7 +7,8 @@
 
 namespace reknit {
 
-Journal::Journal(Observer* observer) : observer_(observer) {
+Journal::Journal(Observer* observer, std::string_view command)
+    : observer_(observer), command_(command) {
   report_.run_id = random_id();
 }
 

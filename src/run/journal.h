@@ -12,7 +12,9 @@ namespace reknit {
 // Builds a run's report, and keeps its observer informed. Used by one thread at a time.
 class Journal {
  public:
-  explicit Journal(Observer* observer);
+  explicit Journal(Observer* observer, std::string_view command = {});
+
+  const std::string& command() const { return command_; }
 
   // Ends the stage before. A stage that comes again adds to its time.
   void begin(std::string_view stage);
@@ -31,6 +33,7 @@ class Journal {
   using Clock = std::chrono::steady_clock;
 
   Observer* observer_;
+  std::string command_;
   Report report_;
   std::string stage_;
   Clock::time_point run_start_ = Clock::now();

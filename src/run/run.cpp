@@ -27,10 +27,13 @@ using RecordVisitor = std::function<void(const RecordOutcome&)>;
 class Run {
  public:
   Run(const ManifestDocument& manifest, const Options& options, const RunOptions& run)
-      : manifest_(manifest), options_(options), run_(run), journal_(options.observer) {}
+      : manifest_(manifest),
+        options_(options),
+        run_(run),
+        journal_(options.observer, name_of(run.mode)) {}
 
   // With `planned` it only rehearses, and tells that of each record.
-  Report execute(const RecordVisitor* planned) {
+  Report execute(const RecordVisitor* planned) try {
     journal_.begin("open");
     Place place(manifest_, options_);
     resources_ = choose_resources(manifest_, run_);
@@ -54,7 +57,8 @@ class Run {
 
     journal_.begin("compare");
     const EpochPlan plan = plan_for(binding, intake);
-    Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch());
+    Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch(),
+                writer.logs_changes());
     if (planned != nullptr) epoch.only_rehearse();
     epoch.work_out(plan, intake, writer.link());
     if (epoch.tally.scattered_owners > 0) {
@@ -83,6 +87,9 @@ class Run {
     }
     writer.staging().finish();
     return writer.finish();
+  } catch (const Error& error) {
+    if (writer_) writer_->note_failure(error);
+    throw;
   }
 
  private:

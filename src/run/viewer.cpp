@@ -22,4 +22,11 @@ Viewer::Viewer(const ManifestDocument& manifest, const Options& options)
   }
 }
 
+const Ledger& Viewer::need_ledger(std::string_view purpose) const {
+  if (ledger) return *ledger;
+  throw Error(ErrorKind::guard,
+              "there is no ledger in " + place.state_dir + " " + std::string(purpose),
+              "run `load` first, or name the state folder with --state-dir");
+}
+
 }  // namespace reknit

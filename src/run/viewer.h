@@ -18,6 +18,9 @@ struct Viewer {
   // The ledger's, which also has what the manifest dropped and the graph still holds.
   const Schema& schema() const { return ledger ? ledger->catalog().schema : manifest_schema; }
 
+  // Throws a `guard` error if there is none for this purpose, as in "to back up".
+  const Ledger& need_ledger(std::string_view purpose) const;
+
   const Schema& manifest_schema;
   Journal journal;
   Place place;

@@ -47,18 +47,24 @@ Writer::Writer(const ManifestDocument& manifest, const Options& options, Place p
       ledger_(open_ledger()),
       staging_(rehearses ? private_folder(options) : place_.staging_dir,
                options.memory_limit_bytes),
-      link_(*place_.target, options.retry_seconds, journal) {
+      link_(*place_.target, options.retry_seconds, journal),
+      pacer_(options.max_rate, journal) {
   staging_.scratch().on_piece = [&journal] { journal.poll(); };
   if (threads_ == 1) staging_.scratch().launch = std::launch::deferred;
   if (options.chunk_rows > 0) limits_.chunk_rows = options.chunk_rows;
+  limits_.chunk_rows = pacer_.evened(limits_.chunk_rows);
   if (!rebuilds) settle(manifest_, ledger_.catalog().table_choices);
   bind();  // Refuses a changed identity before the target is touched.
+  if (rehearses) return;
+  if (!options.changes_path.empty()) feed_.emplace(options.changes_path);
+  recorder_.emplace(place_.state_dir, ledger_, journal);
+  watched_.emplace(place_.state_dir);
 }
 
 void Writer::keep_epochs_whole() {
   keeps_epochs_whole_ = true;
   if (options_.chunk_rows > 0) return;
-  limits_.chunk_rows *= limits_.stretch;
+  limits_.chunk_rows = place_.target->limits().chunk_rows * limits_.stretch;
   limits_.chunk_bytes *= limits_.stretch;
 }
 
@@ -74,7 +80,7 @@ void Writer::learn(const std::map<std::string, TableFacts>& by_resource) {
 
 Ledger Writer::open_ledger() {
   const std::size_t memory = options_.memory_limit_bytes;
-  if (!rehearses_) return {place_.state_dir, Store::Access::write, memory};
+  if (!rehearses_) return {place_.state_dir, Store::Access::write, memory, journal_.command()};
   if (Ledger::exists(place_.state_dir)) {
     Ledger stored(place_.state_dir, Store::Access::read, memory);
     if (stored.catalog().epoch > 0) return stored;
@@ -83,11 +89,42 @@ Ledger Writer::open_ledger() {
   return {trial_state_->scratch().path_of("state"), Store::Access::write, memory};
 }
 
+void Writer::note_gaps_in_feed() {
+  if (rehearses_) return;
+  const Catalog& catalog = ledger_.catalog();
+  if (!feed_ && ChangeFeed::first_waiting(ledger_.store()) > 0) {
+    journal_.warn("the ledger keeps changes of a stopped run until a run has --changes again");
+  }
+  if (feed_ && ledger_.has_undelivered_rows() && !catalog.is_restored &&
+      catalog.promised.rows > 0 &&
+      ChangeFeed::first_waiting(ledger_.store(), catalog.promised.epoch) == 0) {
+    journal_.warn(fmt::format("a run without --changes began epoch {}, so {} lacks its changes",
+                              catalog.promised.epoch, options_.changes_path));
+  }
+}
+
+// A rehearsal sees one moment of the ledger, which a writer beside it soon leaves behind.
+bool Writer::has_ledger_moved_to(const Checkpoint& found) const {
+  if (!rehearses_ || found.epoch <= ledger_.catalog().promised.epoch ||
+      !Ledger::exists(place_.state_dir))
+    return false;
+  const Ledger later(place_.state_dir, Store::Access::read, options_.memory_limit_bytes);
+  const Checkpoint& promised = later.catalog().promised;
+  return found.ledger == promised.ledger && found.epoch <= promised.epoch;
+}
+
+// A backup has no outbox.
+bool Writer::can_deliver_from(const Checkpoint& found) const {
+  const Catalog& catalog = ledger_.catalog();
+  return catalog.is_restored ? found == catalog.promised : rows_landed(catalog, found).has_value();
+}
+
 void Writer::catch_up() {
+  note_gaps_in_feed();
   const Checkpoint found = link_.checkpoint();
+  if (has_ledger_moved_to(found)) return;
   const bool is_new = ledger_.catalog().promised == Checkpoint();
-  if (!rows_landed(ledger_.catalog(), found) ||
-      (is_new && (ledger_.catalog().epoch > 0 || holds_data()))) {
+  if (!can_deliver_from(found) || (is_new && (ledger_.catalog().epoch > 0 || holds_data()))) {
     meet(found, {});
     if (rehearses_ && !trial_state_) return;
   } else if (ledger_.has_undelivered_rows()) {
@@ -99,7 +136,7 @@ void Writer::catch_up() {
 }
 
 void Writer::repair(const DifferenceVisitor& visit) {
-  if (rows_landed(ledger_.catalog(), link_.checkpoint())) deliver();
+  if (can_deliver_from(link_.checkpoint())) deliver();
   meet(link_.checkpoint(), visit);
   deliver();
 }
@@ -113,13 +150,25 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   const Checkpoint promised = ledger_.catalog().promised;
   const bool is_ahead =
       std::pair(found.epoch, found.rows) > std::pair(promised.epoch, promised.rows);
-  const bool is_anothers = !found.ledger.empty() && (found.ledger != promised.ledger || is_ahead);
-  if (is_anothers && (!options_.take_over || has_met_target_)) {
+  const bool has_gone_on =
+      is_ahead && ledger_.catalog().is_restored && found.ledger == ledger_.catalog().ledger_id;
+  const bool goes_back = has_gone_on && lets_target_go_back_;
+  const bool is_anothers =
+      !found.ledger.empty() && (found.ledger != promised.ledger || is_ahead) && !goes_back;
+  const bool may_take_over = options_.take_over || has_gone_on;
+  if (is_anothers && found.ledger == promised.ledger && !may_take_over) {
+    throw Error(ErrorKind::guard,
+                fmt::format("{} holds a later checkpoint than the ledger in {}, which is an old "
+                            "copy or has lost its end",
+                            place_.target_name, place_.state_dir),
+                "if nothing else writes this graph, run `load --take-over`");
+  }
+  if (is_anothers && (!may_take_over || has_met_target_)) {
     throw Error(ErrorKind::guard,
                 fmt::format("{} holds the checkpoint of another ledger than the one in {}",
                             place_.target_name, place_.state_dir),
                 "name its state folder with --state-dir; if that is lost and nothing else writes "
-                "this graph, add --take-over");
+                "this graph, `restore` a backup or add --take-over");
   }
   const bool is_new = promised == Checkpoint();
   // With no checkpoint, nothing says that what the ledger lacks was ever Reknit's.
@@ -133,6 +182,8 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   }
   if (adopts) {
     journal_.note(fmt::format("adopting what {} already holds", place_.target_name));
+  } else if (goes_back) {
+    journal_.note(fmt::format("taking {} back to the restored ledger", place_.target_name));
   } else if (found != promised) {
     journal_.note(
         fmt::format("{} is behind the ledger, and is brought up from it", place_.target_name));
@@ -141,8 +192,8 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   journal_.begin("scan");
   link_.forget_prepared();
   const Binding binding = bind();
-  Catalog catalog = adopts ? binding.catalog : ledger_.catalog();
-  catalog.epoch = std::max(catalog.epoch, found.ledger == promised.ledger ? found.epoch : 0);
+  Catalog catalog = adopts || goes_back ? binding.catalog : ledger_.catalog();
+  catalog.epoch = std::max(catalog.epoch, found.ledger == catalog.ledger_id ? found.epoch : 0);
   TargetCopy copy(staging_.scratch());
   link_.copy(catalog.schema, copy);
   if (!visit) {
@@ -157,7 +208,7 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
     catalog = ledger_.catalog();
   }
 
-  Epoch epoch(ledger_.store(), catalog, staging_.scratch());
+  Epoch epoch(ledger_.store(), catalog, staging_.scratch(), logs_changes());
   if (found != promised || is_new || ledger_.has_undelivered_rows())
     epoch.target_checkpoint = found;
   Mender mender(epoch);
@@ -192,7 +243,9 @@ void Writer::deliver() {
     changes.records = {};
     report += changes;
     if (rehearses_) return;
-    if (Courier(ledger_, link_, limits_, staging_.scratch(), journal_, options_.memory_limit_bytes)
+    watched_->announce(ledger_);
+    if (Courier(ledger_, link_, limits_, pacer_, staging_.scratch(), journal_,
+                options_.memory_limit_bytes)
             .deliver(keeps_epochs_whole_)) {
       const std::uint64_t kept = ledger_.finish_delivery(link_, staging_.scratch());
       report.vertices.deleted -= std::min(kept, report.vertices.deleted);
@@ -200,6 +253,8 @@ void Writer::deliver() {
       meet(link_.checkpoint(), {});
     }
   }
+  if (ledger_.catalog().is_restored && !rehearses_) ledger_.note_target_met(staging_.scratch());
+  if (feed_) feed_->drain(ledger_, staging_.scratch());
 }
 
 void Writer::commit(Epoch& epoch) {
@@ -221,7 +276,30 @@ void Writer::commit(Epoch& epoch) {
   deliver();
 }
 
+void Writer::refuse_waiting_changes() const {
+  if (feed_ || ChangeFeed::first_waiting(ledger_.store()) == 0) return;
+  throw Error(ErrorKind::guard,
+              "the ledger keeps changes of a stopped run, which may hold the values to erase",
+              "add --changes FILE to get them, or --changes /dev/null to drop them");
+}
+
+void Writer::purge() {
+  journal_.begin("erase");
+  ledger_.purge();
+  recorder_->forget_failures();
+  staging_.finish();
+}
+
+void Writer::note_following(const FollowStatus& status) {
+  if (recorder_) recorder_->following(status);
+}
+
+void Writer::note_failure(const Error& error) {
+  if (recorder_) recorder_->fail(error);
+}
+
 Report Writer::finish() {
+  if (recorder_) recorder_->finish();
   Report& report = journal_.report();
   report.epoch = ledger_.catalog().epoch;
   report.unapplied = ledger_.unapplied().size();
@@ -233,6 +311,21 @@ Report Writer::finish() {
                     counted(report.unapplied, "element")));
   }
   return journal_.finish();
+}
+
+Report with_writer(const ManifestDocument& manifest, const Options& options,
+                   std::string_view command, const std::function<void(Writer&, Journal&)>& work,
+                   bool rebuilds) {
+  Journal journal(options.observer, command);
+  journal.begin("open");
+  Writer writer(manifest, options, Place(manifest, options), journal, rebuilds);
+  try {
+    work(writer, journal);
+  } catch (const Error& error) {
+    writer.note_failure(error);
+    throw;
+  }
+  return writer.finish();
 }
 
 }  // namespace reknit

@@ -9,10 +9,14 @@
 #include "manifest/document.h"
 #include "reknit/options.h"
 #include "run/binding.h"
+#include "run/change_feed.h"
 #include "run/journal.h"
 #include "run/link.h"
+#include "run/pacer.h"
 #include "run/place.h"
+#include "run/run_recorder.h"
 #include "run/staging.h"
+#include "run/watch.h"
 
 namespace reknit {
 
@@ -33,6 +37,9 @@ class Writer {
   Staging& staging() { return staging_; }
   const TargetLimits& limits() const { return limits_; }
   unsigned threads() const { return threads_; }
+  const Pacer& pacer() const { return pacer_; }
+  // What each epoch must be told.
+  bool logs_changes() const { return feed_.has_value(); }
 
   // An RGMapping is here as far as its tables are settled.
   const ManifestDocument& manifest() const { return manifest_; }
@@ -56,12 +63,25 @@ class Writer {
   // Makes the target equal the ledger, whatever its checkpoint says.
   void repair(const DifferenceVisitor& visit);
 
+  // Where the target is ahead of a restored ledger, it is taken back to that, and not adopted.
+  void let_target_go_back() { lets_target_go_back_ = true; }
+  // Throws a `guard` error if changes wait for a feed, and this writer has none.
+  void refuse_waiting_changes() const;
+  // Leaves in no file of the state folder what the ledger has erased.
+  void purge();
+
+  // For the history of runs.
+  void note_following(const FollowStatus& status);
+  void note_failure(const Error& error);
   Report finish();
 
  private:
   void deliver();
   void meet(const Checkpoint& found, const DifferenceVisitor& visit);
   bool holds_data();
+  void note_gaps_in_feed();
+  bool has_ledger_moved_to(const Checkpoint& found) const;
+  bool can_deliver_from(const Checkpoint& found) const;
   Ledger open_ledger();
 
   ManifestDocument manifest_;
@@ -76,8 +96,18 @@ class Writer {
   Ledger ledger_;
   Staging staging_;
   Link link_;
+  Pacer pacer_;
+  std::optional<ChangeFeed> feed_;
+  std::optional<RunRecorder> recorder_;
+  std::optional<Watched> watched_;
   bool keeps_epochs_whole_ = false;
+  bool lets_target_go_back_ = false;
   bool has_met_target_ = false;  // From then on, another ledger's checkpoint is a live rival's.
 };
+
+// Does a command's work with a writer, and gives the report.
+Report with_writer(const ManifestDocument& manifest, const Options& options,
+                   std::string_view command, const std::function<void(Writer&, Journal&)>& work,
+                   bool rebuilds = false);
 
 }  // namespace reknit

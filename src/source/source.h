@@ -60,13 +60,15 @@ class Source {
   // are. Nothing is pruned after such a read. Asked before the first block and after the last.
   virtual std::string shortfall() const { return {}; }
 
-  // A source that goes on from run to run has an empty stamp, and these three.
+  // A source that goes on from run to run has an empty stamp, and these four.
   //
   // Gives back, before any other call, the last position() that the ledger took for this connector
   // and resource. Not called if there is none, or if the run must read everything.
   virtual void resume_from(const std::string& /*position*/) {}
   // Known after the last block, and committed with the records. Empty keeps the one before.
   virtual std::string position() const { return {}; }
+  // The same, for people.
+  virtual std::string shown_position() const { return {}; }
   // The records and the position are durable. A run that fails or only plans does not say so.
   virtual void confirm() {}
 };

@@ -58,7 +58,7 @@ Batch::Batch(Writer& writer, Casting& casting, std::size_t memory_bytes)
 
 bool Batch::is_full() const {
   const TargetLimits usual = writer_.target().limits();
-  return rows_ >= usual.epoch_chunks * usual.chunk_rows ||
+  return rows_ >= usual.epoch_chunks * writer_.pacer().evened(usual.chunk_rows) ||
          bytes_ >= usual.epoch_chunks * usual.chunk_bytes || recent_.is_nearly_full();
 }
 
@@ -214,7 +214,8 @@ void Batch::work_out(std::optional<Epoch>& epoch) {
   if (casting_.catalog.schema.edges.size() > catalog.schema.edges.size())
     catalog.add_edge_types(casting_.catalog.schema);
   intake_.close(catalog);
-  epoch.emplace(writer_.ledger().store(), catalog, writer_.staging().scratch());
+  epoch.emplace(writer_.ledger().store(), catalog, writer_.staging().scratch(),
+                writer_.logs_changes());
   epoch->work_out(plan_, intake_, writer_.link());
 }
 

@@ -32,13 +32,13 @@ class Follower final : private Observer {
         kind_(kind_of_origin(how.events)),
         observer_(options.observer),
         options_(options),
-        journal_(this),
+        journal_(this, "follow"),
         monitor_(how.metrics) {
     options_.observer = this;
     options_.retry_seconds = how.retry_seconds;
   }
 
-  Report run() {
+  Report run() try {
     journal_.begin("open");
     open_writer();
     try {
@@ -54,7 +54,11 @@ class Follower final : private Observer {
     for (auto& entry : journal_.report().resources)
       entry.second.source_version = monitor_.status().position;
     if (observer_ != nullptr) observer_->following(monitor_.status());
+    writer_->note_following(monitor_.status());
     return writer_->finish();
+  } catch (const Error& error) {
+    if (writer_) writer_->note_failure(error);
+    throw;
   }
 
  private:
@@ -67,6 +71,9 @@ class Follower final : private Observer {
     routes_.emplace(manifest_, how_.resources, warn_once_);
     writer_.emplace(manifest_, options_, std::move(place), journal_);
     writer_->keep_epochs_whole();
+    // The events since a backup come again, but for those of a slot, and none removes what is
+    // adopted.
+    if (kind_ != OriginKind::postgres) writer_->let_target_go_back();
     routes_.emplace(writer_->manifest(), how_.resources, warn_once_);
     slot_name_ = slot_name(how_, bookmark(), manifest_, named);
     for (const std::size_t resource : routes_->resources())
@@ -262,9 +269,10 @@ class Follower final : private Observer {
       monitor_.set_streaming(true);
       first_failure_.reset();
     }
-    if (observer_ == nullptr || Clock::now() < last_shown_ + 1s) return;
+    if (Clock::now() < last_shown_ + 1s) return;
     last_shown_ = Clock::now();
-    observer_->following(monitor_.status());
+    writer_->note_following(monitor_.status());
+    if (observer_ != nullptr) observer_->following(monitor_.status());
   }
 
   bool is_stopping() {
@@ -285,6 +293,7 @@ class Follower final : private Observer {
 
   void waiting() override {
     if (observer_ != nullptr) observer_->waiting();
+    if (writer_) writer_->note_following(monitor_.status());
     if (!is_stopping()) return;
     if (!writer_ || !writer_->ledger().has_undelivered_rows()) throw Stopped();
     throw Error(ErrorKind::target, "stopped while the target was not answering",
@@ -344,7 +353,7 @@ std::optional<std::string> Graph::drop_slot(const FollowOptions& how) {
                 "give --events the postgresql:// URL that `follow` had");
   }
   const Place place(manifest_.document(), options_);
-  Ledger ledger(place.state_dir, Store::Access::write, options_.memory_limit_bytes);
+  Ledger ledger(place.state_dir, Store::Access::write, options_.memory_limit_bytes, "drop-slot");
   Bookmark mark = read_bookmark(ledger.store());
   events::postgres::Slot slot(connection_to(how),
                               slot_name(how, mark, manifest_.document(), place));

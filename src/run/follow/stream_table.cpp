@@ -18,6 +18,12 @@ Bookmark read_bookmark(const Store& store) {
   return packed ? unpack<Bookmark>(*packed) : Bookmark();
 }
 
+bool has_waiting_events(const Store& store) {
+  Cursor rows = store.cursor(Table::stream);
+  rows.seek(events::waiting_prefix);
+  return rows.has_prefix(events::waiting_prefix);
+}
+
 void StreamTable::scan(std::string_view prefix, const Visit& visit) const {
   Cursor rows = store_.cursor(Table::stream);
   for (rows.seek(prefix); rows.has_prefix(prefix); rows.next()) visit(rows.key(), rows.value());

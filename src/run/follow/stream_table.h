@@ -16,6 +16,7 @@ struct Bookmark {
 };
 
 Bookmark read_bookmark(const Store& store);
+bool has_waiting_events(const Store& store);
 
 // The ledger's table of the bookmark and the waiting events, with the changes for the next commit.
 class StreamTable final : public events::Shelf {

@@ -12,7 +12,7 @@ namespace reknit::events {
 namespace {
 
 constexpr std::string_view state_key = "sequencer";
-constexpr std::string_view waiting_prefix = "w";
+
 constexpr std::uint64_t first_rider = std::uint64_t{1} << 63;
 constexpr std::size_t remembered_in_memory = 100'000;
 constexpr std::size_t remembered_on_shelf = 256;

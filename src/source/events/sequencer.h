@@ -14,6 +14,9 @@
 
 namespace reknit::events {
 
+// What the keys of waiting events start with.
+inline constexpr std::string_view waiting_prefix = "w";
+
 // Where events wait from one epoch to the next. A change shows once its epoch is committed.
 class Shelf {
  public:

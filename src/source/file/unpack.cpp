@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <new>
 
+#include "core/limits.h"
 #include "reknit/error.h"
 #include "source/file/byte_stream.h"
 
@@ -17,6 +18,27 @@ namespace {
 }
 
 constexpr std::string_view cut_short = "it is cut short";
+
+// Stops a small file that would take hours to read.
+class Swelling {
+ public:
+  void add(std::size_t packed_bytes, std::size_t plain_bytes) {
+    packed_bytes_ += packed_bytes;
+    plain_bytes_ += plain_bytes;
+    if (plain_bytes_ <= limits::freely_unpacked_bytes ||
+        plain_bytes_ / limits::unpacking_ratio <= packed_bytes_) {
+      return;
+    }
+    throw Error(ErrorKind::source,
+                fmt::format("it unpacks to over {} GiB, and to over {} times its size",
+                            limits::freely_unpacked_bytes >> 30, limits::unpacking_ratio),
+                "if that is meant, unpack it first or through a pipe");
+  }
+
+ private:
+  std::uint64_t packed_bytes_ = 0;
+  std::uint64_t plain_bytes_ = 0;
+};
 
 class PlainStream final : public ByteStream {
  public:
@@ -57,6 +79,7 @@ class GzipStream final : public ByteStream {
       state_.next_in = reinterpret_cast<Bytef*>(input_.bytes().data());
       state_.avail_in = input_.bytes().size();
       const int status = inflate(&state_, Z_NO_FLUSH);
+      swelling_.add(input_.bytes().size() - state_.avail_in, room.size() - state_.avail_out);
       input_.use(input_.bytes().size() - state_.avail_in);
       is_between_members_ = status == Z_STREAM_END;
       if (status != Z_OK && status != Z_STREAM_END) {
@@ -69,6 +92,7 @@ class GzipStream final : public ByteStream {
  private:
   StreamInput input_;
   z_stream state_{};
+  Swelling swelling_;
   bool is_between_members_ = false;
 };
 
@@ -87,6 +111,7 @@ class ZstdStream final : public ByteStream {
       const std::size_t status = ZSTD_decompressStream(state_.get(), &out, &in);
       if (ZSTD_isError(status) != 0) throw_broken("zstd", ZSTD_getErrorName(status));
       if (!has_input && out.pos == 0) throw_broken("zstd", cut_short);
+      swelling_.add(in.pos, out.pos);
       input_.use(in.pos);
       is_between_frames_ = status == 0;
     }
@@ -96,6 +121,7 @@ class ZstdStream final : public ByteStream {
  private:
   StreamInput input_;
   std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> state_{ZSTD_createDCtx(), &ZSTD_freeDCtx};
+  Swelling swelling_;
   bool is_between_frames_ = false;
 };
 

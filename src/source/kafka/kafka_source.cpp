@@ -100,6 +100,15 @@ class KafkaSource final : public Source {
     return pack(marks);
   }
 
+  std::string shown_position() const override {
+    std::string shown;
+    for (const Stretch& stretch : stretches_) {
+      shown += fmt::format("{}{}:{}", shown.empty() ? "" : ", ", stretch.mark.partition.name(),
+                           stretch.mark.next);
+    }
+    return shown;
+  }
+
   void confirm() override {
     try {
       consumer_.commit(next_offsets());

@@ -68,6 +68,13 @@ std::string TimeCursor::position_now(Database& database) const {
   return pack(scope_, stamp);
 }
 
+std::string TimeCursor::stamp_in(const std::string& position) {
+  std::string scope;
+  std::string stamp;
+  if (!position.empty()) Unpacker{position}(scope, stamp);
+  return stamp;
+}
+
 std::string TimeCursor::latest(Database& database, const Window& window) const {
   Sql sql(database.dialect());
   write_latest(sql, table_, window);

@@ -19,6 +19,7 @@ class TimeCursor {
   // Nothing if all must be read.
   std::optional<Bound> bound_from(const std::string& position) const;
   std::string position_now(Database& database) const;
+  static std::string stamp_in(const std::string& position);
 
  private:
   // Empty if there is none.

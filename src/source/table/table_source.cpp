@@ -148,6 +148,7 @@ class TableSource final : public Source {
   }
 
   std::string position() const override { return position_; }
+  std::string shown_position() const override { return TimeCursor::stamp_in(position_); }
 
  private:
   void prepare(Database& database) {
