@@ -58,6 +58,7 @@ def test_texts_that_do_not_fit_in_memory_are_parsed(project):
     project.write("graph.yaml", MANIFEST)
     write_orders(project, range(130_000))
     project.run("load")
+    assert project.run("load").report["work"]["records_recognised"] >= 130_000 - 10
     result = project.run("load", "--memory-limit", "16MiB")
     assert result.outcomes == {"unchanged": 130_000}
     assert 0 < result.report["work"]["records_recognised"] < 125_000

@@ -1,22 +1,9 @@
 #include "ledger/known_texts.h"
 
-#include <sys/mman.h>
-
 #include <algorithm>
 #include <cstring>
-#include <memory>
 
 namespace reknit {
-namespace {
-
-// With small pages, each search of a large table misses the processor's page cache too.
-void prefer_huge_pages(void* start, std::size_t size) {
-  constexpr std::size_t huge_page_bytes = 2 << 20;
-  if (std::align(huge_page_bytes, huge_page_bytes, start, size) != nullptr)
-    ::madvise(start, size - size % huge_page_bytes, MADV_HUGEPAGE);
-}
-
-}  // namespace
 
 KnownTexts::KnownTexts(const Store& store, const Catalog& catalog,
                        const std::vector<ResourceId>& resources, std::size_t room_bytes) {
@@ -27,9 +14,7 @@ KnownTexts::KnownTexts(const Store& store, const Catalog& catalog,
   for (const ResourceId resource : resources) room += catalog[resource].owners;
   room = std::min<std::uint64_t>(room, room_bytes / usual_owner_bytes);
   if (room == 0) return;
-  slots_.reserve(room * 3 / 2 + 1);
-  prefer_huge_pages(slots_.data(), slots_.capacity() * sizeof(Slot));
-  slots_.resize(slots_.capacity());
+  slots_.resize(room * 3 / 2 + 1);
   const std::size_t most_key_bytes = room_bytes - slots_.size() * sizeof(Slot);
   keys_.reserve(room * (usual_owner_bytes - sizeof(Slot) * 3 / 2));
   keys_.push_back('\0');
@@ -72,6 +57,13 @@ std::size_t KnownTexts::place_of(const TextDigest& text) const {
     if (++place == slots_.size()) place = 0;
   }
   return place;
+}
+
+void KnownTexts::prefetch(std::span<const TextDigest> texts) const {
+  if (slots_.empty()) return;
+  for (const TextDigest& text : texts) __builtin_prefetch(&slots_[first_place_of(text)]);
+  for (const TextDigest& text : texts)
+    __builtin_prefetch(keys_.data() + slots_[place_of(text)].key_offset);
 }
 
 std::optional<std::string_view> KnownTexts::owner_key_of(const TextDigest& text) const {

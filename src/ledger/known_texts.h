@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <optional>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -21,6 +22,8 @@ class KnownTexts {
   KnownTexts(const Store& store, const Catalog& catalog, const std::vector<ResourceId>& resources,
              std::size_t room_bytes);
 
+  // One search waits twice for the memory. Many can wait together.
+  void prefetch(std::span<const TextDigest> texts) const;
   std::optional<std::string_view> owner_key_of(const TextDigest& text) const;
 
  private:

@@ -2,13 +2,13 @@
 
 #include <rocksdb/cache.h>
 #include <rocksdb/db.h>
+#include <rocksdb/perf_level.h>
 #include <rocksdb/sst_file_writer.h>
 #include <rocksdb/table.h>
 #include <rocksdb/write_batch.h>
 
 #include <chrono>
 #include <filesystem>
-#include <future>
 #include <thread>
 
 #include "core/bytes.h"
@@ -17,6 +17,7 @@
 #include "ledger/commit_chain.h"
 #include "ledger/damage.h"
 #include "ledger/own_threads.h"
+#include "ledger/read_ahead.h"
 #include "reknit/error.h"
 
 namespace reknit {
@@ -87,32 +88,31 @@ rocksdb::Options make_options(std::size_t memory_limit_bytes) {
 
 struct Cursor::State {
   static constexpr std::size_t steps_before_reading_ahead = 2000;
-  static constexpr std::size_t read_ahead_bytes = std::size_t{256} << 10;
+  static constexpr std::size_t read_ahead_bytes = std::size_t{128} << 10;
 
   Table table{};
+  std::size_t far_seeks = 0;
   std::uint64_t rows_read = 0;
   std::atomic<std::uint64_t>* all_rows_read = nullptr;
   std::string limit;
   rocksdb::Slice limit_slice;
   std::unique_ptr<rocksdb::Iterator> iterator;
 
-  // A long walk is read in batches, each by another thread while the one before is in use.
+  // A long walk is read in batches, by another thread.
   std::size_t steps = 0;  // Since the last seek.
   std::string batch;
   ByteReader rest{{}};
-  std::future<std::string> next_batch;
+  std::optional<ReadAhead> batches;
 
-  bool reads_ahead() const { return steps > steps_before_reading_ahead; }
-  void read_ahead() {
-    next_batch = std::async(std::launch::async, [this] {
-      std::string rows;
-      for (; iterator->Valid() && rows.size() < read_ahead_bytes; iterator->Next()) {
-        put_sized(rows, iterator->key().ToStringView().substr(1));
-        put_sized(rows, iterator->value().ToStringView());
-      }
-      check(iterator->status());
-      return rows;
-    });
+  std::string read_batch() const {
+    rocksdb::SetPerfLevel(rocksdb::kDisable);  // For this thread. Counting is a fifth of a step.
+    std::string rows;
+    for (; rows.size() < read_ahead_bytes && iterator->Valid(); iterator->Next()) {
+      put_sized(rows, iterator->key().ToStringView().substr(1));
+      put_sized(rows, iterator->value().ToStringView());
+    }
+    check(iterator->status());
+    return rows;
   }
 };
 
@@ -124,13 +124,19 @@ Cursor::~Cursor() {
 
 void Cursor::seek(std::string_view key) {
   constexpr int steps_cheaper_than_a_seek = 6;
-  for (int step = 0; has_started_ && step < steps_cheaper_than_a_seek; ++step) {
+  // Where the keys keep lying far apart, stepping is tried only now and then.
+  constexpr std::size_t far_seeks_between_tries = 8;
+  const int most_steps =
+      state_->far_seeks % far_seeks_between_tries == 0 ? steps_cheaper_than_a_seek : 1;
+  for (int step = 0; has_started_; ++step) {
     if (!is_valid_ || key_ >= key) return;
+    if (step == most_steps) break;
     next();
   }
+  if (has_started_) ++state_->far_seeks;
   has_started_ = true;
   ++state_->rows_read;
-  state_->next_batch = {};  // That waits for it.
+  state_->batches.reset();
   state_->steps = 0;
   state_->iterator->Seek(stored_key(state_->table, key));
   settle();
@@ -139,18 +145,16 @@ void Cursor::seek(std::string_view key) {
 void Cursor::next() {
   State& state = *state_;
   ++state.rows_read;
-  if (!state.reads_ahead()) {
+  if (!state.batches) {
     state.iterator->Next();
-    ++state.steps;
-    if (!state.reads_ahead()) return settle();
+    if (++state.steps <= State::steps_before_reading_ahead) return settle();
     state.rest = ByteReader({});
-    state.read_ahead();
+    state.batches.emplace([&state] { return state.read_batch(); });
   }
   if (state.rest.done()) {
-    state.rest = ByteReader(state.batch = state.next_batch.get());
+    state.rest = ByteReader(state.batch = state.batches->take());
     is_valid_ = !state.batch.empty();
     if (!is_valid_) return;
-    state.read_ahead();
   }
   key_ = state.rest.sized();
   value_ = state.rest.sized();
@@ -207,7 +211,13 @@ struct Store::State {
     std::vector<std::string> paths;
     rocksdb::Options file_options = options;
     // Owners are half of the ledger, and are read only when they change.
-    if (table == Table::owner) file_options.compression = rocksdb::kZSTD;
+    if (table == Table::owner) {
+      file_options.compression = rocksdb::kZSTD;
+      file_options.compression_opts.max_dict_bytes = 16 << 10;
+      file_options.compression_opts.zstd_max_train_bytes = 1 << 20;
+      file_options.compression_opts.max_dict_buffer_bytes = 2 << 20;
+      file_options.compression_opts.use_zstd_dict_trainer = false;
+    }
     rocksdb::SstFileWriter writer({}, file_options, family(table), /*invalidate_page_cache=*/false);
     bool is_open = false;
     for_each_change(table, changes, [&](const std::string& key, const std::string& value) {

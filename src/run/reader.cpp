@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <mutex>
 #include <optional>
+#include <ranges>
 #include <utility>
 
 #include "cast/caster.h"
@@ -114,12 +115,19 @@ class Worker final : public RecordSink {
     writer_.flush();
   }
 
+  void foresee(std::span<const std::string_view> texts) override {
+    foreseen_.clear();
+    if (!knows_texts()) return;
+    for (const std::string_view text : std::views::reverse(texts))
+      foreseen_.push_back(digest_of_text(text));
+    options_.known_texts->prefetch(foreseen_);
+  }
+
   bool recognises(std::string_view text, std::uint64_t line) override {
-    if (options_.known_texts == nullptr || job_.staged->ownership == Ownership::element)
-      return false;
-    const Digest digest = digest_of(text, seed_);
-    TextDigest& known = text_.emplace();
-    std::copy_n(digest.begin(), known.size(), known.begin());
+    if (!knows_texts()) return false;
+    if (foreseen_.empty()) foreseen_.push_back(digest_of_text(text));
+    const TextDigest& known = text_.emplace(foreseen_.back());
+    foreseen_.pop_back();
     // One record is cast all the same, in case those that showed the kinds of key have gone.
     if (job_.staged->outcomes.empty()) return false;
     const auto owner_key = options_.known_texts->owner_key_of(known);
@@ -156,6 +164,17 @@ class Worker final : public RecordSink {
   void ignore(std::uint64_t line) override { writer_.ignore(*job_.staged, line); }
 
  private:
+  bool knows_texts() const {
+    return options_.known_texts != nullptr && job_.staged->ownership != Ownership::element;
+  }
+
+  TextDigest digest_of_text(std::string_view text) const {
+    const Digest digest = digest_of(text, seed_);
+    TextDigest known;
+    std::copy_n(digest.begin(), known.size(), known.begin());
+    return known;
+  }
+
   [[noreturn]] void refuse_unowned(std::uint64_t line) const {
     throw Error(
         ErrorKind::manifest,
@@ -177,7 +196,8 @@ class Worker final : public RecordSink {
   Job job_;
   std::uint64_t casting_;
   std::uint64_t seed_ = 0;
-  std::optional<TextDigest> text_;  // Of the record that is being parsed.
+  std::optional<TextDigest> text_;    // Of the record that is being parsed.
+  std::vector<TextDigest> foreseen_;  // Of those after it, with the next one last.
 };
 
 }  // namespace

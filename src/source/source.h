@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -22,6 +23,8 @@ class RecordSink {
   // A block that has a `reading` may ask this before it parses a record's text. If the sink has met
   // that text, it has now taken the record.
   virtual bool recognises(std::string_view /*text*/, std::uint64_t /*line*/) { return false; }
+  // It will be asked about exactly these next, and can then look them up side by side.
+  virtual void foresee(std::span<const std::string_view> /*texts*/) {}
 };
 
 // Consecutive records, not yet parsed. It stands alone, so any thread may parse it.

@@ -35,21 +35,38 @@ class TextBlock final : public Block {
 
   void parse(RecordSink& sink) override {
     const std::unique_ptr<RecordParser> parser = make_parser_();
-    for (const Span& span : spans_) {
-      if (is_too_large(span.begin, span.end)) {
-        sink.reject(span.line,
-                    {.reason = fmt::format(
-                         "the record is larger than {} MiB; if it holds many records, set `format` "
-                         "to json, and `records_path` if they are in a field",
-                         limits::record_bytes >> 20)});
-        continue;
+    constexpr std::size_t batch_size = 32;
+    std::vector<std::string_view> texts;
+    for (std::span<const Span> rest = spans_; !rest.empty();) {
+      const std::span<const Span> batch = rest.first(std::min(batch_size, rest.size()));
+      rest = rest.subspan(batch.size());
+      texts.clear();
+      for (const Span& span : batch) {
+        if (!span.is_document && !is_too_large(span.begin, span.end))
+          texts.push_back(text_of(span));
       }
-      const std::string_view text(text_.data() + (span.begin - text_begin_), span.end - span.begin);
-      if (span.is_document || !sink.recognises(text, span.line)) parser->parse(text, span, sink);
+      sink.foresee(texts);
+      for (const Span& span : batch) parse_record(*parser, span, sink);
     }
   }
 
  private:
+  std::string_view text_of(const Span& span) const {
+    return {text_.data() + (span.begin - text_begin_), span.end - span.begin};
+  }
+
+  void parse_record(RecordParser& parser, const Span& span, RecordSink& sink) const {
+    if (is_too_large(span.begin, span.end)) {
+      sink.reject(span.line,
+                  {.reason = fmt::format(
+                       "the record is larger than {} MiB; if it holds many records, set `format` "
+                       "to json, and `records_path` if they are in a field",
+                       limits::record_bytes >> 20)});
+    } else if (span.is_document || !sink.recognises(text_of(span), span.line)) {
+      parser.parse(text_of(span), span, sink);
+    }
+  }
+
   std::string text_;  // Lacks the start of a record that is too large.
   std::uint64_t text_begin_;
   std::vector<Span> spans_;
