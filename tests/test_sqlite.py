@@ -214,3 +214,51 @@ def test_many_new_edges_land_once_beside_one_that_was_there(project, has_trigger
     project.run("load")
     assert project.target.query("SELECT count(*), max(w), min(w) FROM ab") == [(201, "x", "x")]
     assert project.target.query("SELECT a FROM seen") == ([("7",)] if has_trigger else [])
+
+
+@pytest.mark.targets("sqlite")
+@pytest.mark.parametrize("command", ["load", "follow"])
+def test_a_small_table_that_is_filled_keeps_all_its_indexes(project, command):
+    parts = {
+        "vertices": ["- {name: A, identity: [a]}", "- {name: B, identity: [b]}"],
+        "edges": ["- {source: A, target: B, relation: ab, properties: [w]}"],
+        "resources": ["- {name: rows, sync: {key: [a]}, pipeline: [{vertex: A}, {vertex: B}]}"],
+    }
+    rows = [{"a": n, "b": -n, "w": 1} for n in range(30_000)]
+    project.write("graph.yaml", build_manifest(parts))
+    project.write("rows.jsonl", json.dumps(rows[0]))
+    project.run("load")
+    with closing(sqlite3.connect(project.target.path)) as graph:
+        graph.execute("CREATE INDEX mine ON ab (w)")
+    indexes = "SELECT name, sql FROM sqlite_schema WHERE type = 'index' ORDER BY 1"
+    before = project.target.query(indexes)
+    assert [name for name, _ in before] == ["_reknit_in_ab", "mine"]
+    if command == "load":
+        project.write("rows.jsonl", "\n".join(map(json.dumps, rows)))
+        project.run("load")
+    else:
+        events = ({"op": "c", "source": {"table": "rows"}, "after": row} for row in rows)
+        project.write("events.json", "\n".join(map(json.dumps, events)))
+        project.run("follow", "--events", "events.json")
+    assert project.target.query("SELECT count(*) FROM ab") == [(30_000,)]
+    assert project.target.query(indexes) == before
+
+
+@pytest.mark.targets("sqlite")
+@pytest.mark.parametrize("key_type", ["INT", "STRING"])
+def test_wide_rows_share_pages(project, key_type):
+    names = [f"c{n}" for n in range(120)]
+    properties = ", ".join([f"{{name: id, type: {key_type}}}", *names])
+    parts = {
+        "vertices": [f"- {{name: A, identity: [id], properties: [{properties}]}}"],
+        "resources": ["- {name: rows, sync: {key: [id]}, pipeline: [{vertex: A}]}"],
+    }
+    project.write("graph.yaml", build_manifest(parts))
+    for count, value in ((300, "ten_bytes_"), (299, "other_text")):
+        rows = ({"id": n, **dict.fromkeys(names, value)} for n in range(count))
+        project.write("rows.jsonl", "\n".join(map(json.dumps, rows)))
+        project.run("load")
+        assert project.target.query("SELECT count(*), min(c0), max(c119) FROM A") == [
+            (count, value, value)
+        ]
+    assert project.target.query("PRAGMA page_count")[0][0] < 150

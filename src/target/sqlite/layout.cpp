@@ -245,6 +245,19 @@ void Layout::drop_indexes_but(const Table& table, const std::map<std::string, st
   if (!sql.empty()) database_.execute(sql);
 }
 
+void Layout::drop_indexes(const Table& table) {
+  drop_indexes_but(table, {});
+  database_.execute(fmt::format("DROP INDEX IF EXISTS {}; DROP INDEX IF EXISTS {}",
+                                sql_name("_reknit_key_" + table.name),
+                                sql_name("_reknit_in_" + table.name)));
+}
+
+void Layout::make_way_for(const Table& table, std::size_t new_rows) {
+  constexpr std::size_t least_rows = 10'000;
+  if (new_rows < least_rows || !exists(table)) return;
+  if (!has_rows(table, fmt::format("1 LIMIT 1 OFFSET {}", new_rows))) drop_indexes(table);
+}
+
 // What is left in the table of a replaced type, or in a stranger's of the same name, is not ours.
 void Layout::set_aside(const Table& table) {
   if (!recorded(table, "name")) {
@@ -254,10 +267,7 @@ void Layout::set_aside(const Table& table) {
                 "rename that table, or choose another --target");
   }
   if (!has_rows(table)) return database_.execute("DROP TABLE " + sql_name(table.name));
-  drop_indexes_but(table, {});
-  database_.execute(fmt::format("DROP INDEX IF EXISTS {}; DROP INDEX IF EXISTS {}",
-                                sql_name("_reknit_key_" + table.name),
-                                sql_name("_reknit_in_" + table.name)));
+  drop_indexes(table);
   database_.execute(fmt::format("ALTER TABLE {} RENAME TO {}", sql_name(table.name),
                                 sql_name(table.name + "_old_" + random_id().substr(0, 8))));
 }
@@ -281,11 +291,14 @@ void Layout::create(const Table& table, bool with_dropped_properties) {
     std::string body;
     for (const Column& column : table.key) body += (body.empty() ? "" : ", ") + definition(column);
     for (const Property* property : properties) body += ", " + definition(*property);
-    database_.execute(table.has_primary_key()
-                          ? fmt::format("CREATE TABLE {} ({}, PRIMARY KEY ({})) WITHOUT ROWID",
-                                        sql_name(table.name), body,
-                                        column_list(table, 0, table.key.size()))
-                          : fmt::format("CREATE TABLE {} ({})", sql_name(table.name), body));
+    if (table.has_primary_key())
+      body += fmt::format(", PRIMARY KEY ({})", column_list(table, 0, table.key.size()));
+    // Without a rowid, each row over a kilobyte takes a page of its own.
+    constexpr std::size_t most_properties_without_rowid = 64;
+    const bool has_rowid =
+        !table.has_primary_key() || properties.size() > most_properties_without_rowid;
+    database_.execute(fmt::format("CREATE TABLE {} ({}){}", sql_name(table.name), body,
+                                  has_rowid ? "" : " WITHOUT ROWID"));
   }
   const std::string shape = shape_of(table);
   if (recorded(table, "key") != shape) {

@@ -56,6 +56,8 @@ class Layout {
   void create_bookkeeping();
   void create(const Table& table, bool with_dropped_properties);
   void create_indexes(const Table& table);
+  // Drops Reknit's indexes if the table is about to grow to at least twice its size.
+  void make_way_for(const Table& table, std::size_t new_rows);
   // Drops the table of a dropped type, and the columns of dropped properties, if they are empty.
   void tidy(const Table& table);
 
@@ -63,6 +65,7 @@ class Layout {
   void name(Table& table, const std::vector<std::string>& choices);
   std::optional<std::string> recorded(const Table& table, std::string_view field);
   void drop_indexes_but(const Table& table, const std::map<std::string, std::string>& kept);
+  void drop_indexes(const Table& table);
   void set_aside(const Table& table);
   void retype(const Table& table, const Property& property, std::string_view old_type);
   bool has_rows(const Table& table, const std::string& condition = "1");

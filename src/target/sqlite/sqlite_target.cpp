@@ -38,6 +38,7 @@ class SqliteTarget final : public Target {
     change_tables(schema, [](Layout& layout, const Table& table) {
       if (table.type.status == TypeStatus::current) layout.create(table, false);
     });
+    will_finish_ = true;
   }
 
   void apply(const Schema& schema, const Chunk& chunk, const Checkpoint& from,
@@ -48,8 +49,15 @@ class SqliteTarget final : public Target {
       throw Error(ErrorKind::guard,
                   fmt::format("another writer moved the checkpoint of {}", path_));
     }
-    Layout(database, schema).create_bookkeeping();
-    for (const Batch& batch : chunk) BatchWriter(database, schema, batch).write();
+    Layout layout(database, schema);
+    layout.create_bookkeeping();
+    for (const Batch& batch : chunk) {
+      if (will_finish_ && batch.operation == Operation::create_edges)
+        layout.make_way_for(layout.table(batch.edge_type()), batch.rows.size());
+      if (will_finish_ && batch.operation == Operation::create_vertices)
+        layout.make_way_for(layout.table(batch.vertex_type()), batch.rows.size());
+      BatchWriter(database, schema, batch).write();
+    }
     database.execute("DELETE FROM _reknit_checkpoint");
     Statement(database, "INSERT INTO _reknit_checkpoint VALUES (?, ?, ?)")
         .bind(1, to.ledger)
@@ -84,6 +92,7 @@ class SqliteTarget final : public Target {
       layout.tidy(table);
     });
     set_cache(cache_bytes_);
+    will_finish_ = false;
   }
 
   bool has_vertices(const Schema& schema, VertexTypeId type) override {
@@ -183,6 +192,7 @@ class SqliteTarget final : public Target {
   std::optional<Database> database_;
   bool is_set_for_writing_ = false;
   bool is_held_open_ = false;
+  bool will_finish_ = false;  // Until then, indexes may be missing.
 };
 
 }  // namespace
