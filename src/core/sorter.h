@@ -122,6 +122,8 @@ class Sorter {
   ~Sorter();
 
   void add(std::string_view key, std::string_view value) { writer_.add(key, value); }
+  // One entry or more, in order already and written as in sorter_entry.h.
+  void add_run(std::string bytes);
   // Nothing may be added while a reader is in use.
   SortedReader read();
   std::uint64_t size_bytes();
@@ -133,7 +135,6 @@ class Sorter {
   void restore(ByteReader& in);
 
  private:
-  void add_run(std::string bytes);
   void spill(SortedRun& run);
   void open_file();
   void merge_down();

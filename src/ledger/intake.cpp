@@ -4,6 +4,7 @@
 
 #include "core/value.h"
 #include "ledger/intake_writer.h"
+#include "ledger/known_texts.h"
 #include "ledger/owner.h"
 
 namespace reknit {
@@ -22,14 +23,11 @@ StagedRecord StagedRecord::at(const SortedReader& reader) {
   const std::string_view key = reader.key();
   const std::size_t owner_size = key.size() - record_id_size;
   ByteReader in(reader.value());
-  return {key.substr(0, owner_size),
-          RecordId{ByteReader(key.substr(owner_size)).fixed(record_id_size)},
-          static_cast<Part>(in.byte()),
-          in.varint(),
-          in.sized(),
-          in.sized(),
-          in.sized(),
-          in.rest()};
+  const std::string_view owner = key.substr(0, owner_size);
+  const RecordId id{ByteReader(key.substr(owner_size)).fixed(record_id_size)};
+  const auto part = static_cast<Part>(in.byte());
+  if (part == Part::known) return {owner, id, part, in.fixed(8)};
+  return {owner, id, part, in.varint(), in.sized(), in.sized(), in.sized(), in.rest()};
 }
 
 std::string StoredRejection::sort_key(RecordId record) const {
@@ -55,6 +53,11 @@ Intake::Intake(Scratch& scratch, Keeps keeps)
 Intake::Block& Intake::add_block(ResourceId resource, Ownership ownership, std::string origin) {
   const auto number = static_cast<std::uint32_t>(blocks_.size());
   return blocks_.emplace_back(Block{number, resource, ownership, std::move(origin)});
+}
+
+void Intake::take_recognised(KnownTexts&& texts) {
+  if (std::string entries = std::move(texts).take_records(); !entries.empty())
+    records_.add_run(std::move(entries));
 }
 
 void Intake::close(const Catalog& catalog) {

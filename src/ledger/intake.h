@@ -16,6 +16,8 @@
 
 namespace reknit {
 
+class KnownTexts;
+
 // A block's number in the run, and then the record's in the block: their source order.
 enum class RecordId : std::uint64_t {};
 inline constexpr int record_id_size = 8;
@@ -85,6 +87,7 @@ class Intake {
 
   // Blocks are added in source order, by one thread at a time, and never move.
   Block& add_block(ResourceId resource, Ownership ownership, std::string origin);
+  void take_recognised(KnownTexts&& texts);
   // Call when every writer is flushed.
   void close(const Catalog& catalog);
 

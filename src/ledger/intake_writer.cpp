@@ -76,11 +76,13 @@ RecordId IntakeWriter::add(Intake::Block& block, std::uint64_t line, const CastR
   return id;
 }
 
-void IntakeWriter::add_known(Intake::Block& block, std::uint64_t line, std::string_view owner_key) {
-  const RecordId id = add_event(block, Outcome::unchanged);
+bool IntakeWriter::add_if_known(Intake::Block& block, std::uint64_t line, const TextDigest& text,
+                                KnownTexts& texts) {
+  if (!texts.recognise(text, Intake::next_id(block), line)) return false;
+  add_event(block, Outcome::unchanged);
   if (intake_.keeps_ == Intake::Keeps::lines) block.lines.push_back(line);
   ++block.known_records;
-  stage(block.resource, owner_key, {.id = id, .part = Part::known, .line = line});
+  return true;
 }
 
 RecordId IntakeWriter::add_event(Intake::Block& block, Outcome outcome) {

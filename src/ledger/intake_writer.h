@@ -5,6 +5,7 @@
 #include <string_view>
 
 #include "ledger/intake.h"
+#include "ledger/known_texts.h"
 
 namespace reknit {
 
@@ -22,7 +23,8 @@ class IntakeWriter {
 
   RecordId add(Intake::Block& block, std::uint64_t line, const CastRecord& record,
                const Extras& extras);
-  void add_known(Intake::Block& block, std::uint64_t line, std::string_view owner_key);
+  bool add_if_known(Intake::Block& block, std::uint64_t line, const TextDigest& text,
+                    KnownTexts& texts);
   // An event that has no row.
   RecordId add_event(Intake::Block& block, Outcome outcome);
   void remove_owner(const Intake::Block& block, RecordId event, std::string_view owner_key,

@@ -14,6 +14,7 @@
 #include "core/bytes.h"
 #include "core/file.h"
 #include "core/parallel.h"
+#include "core/sorter_entry.h"
 #include "ledger/commit_chain.h"
 #include "ledger/damage.h"
 #include "ledger/own_threads.h"
@@ -101,16 +102,22 @@ struct Cursor::State {
   // A long walk is read in batches, by another thread.
   std::size_t steps = 0;  // Since the last seek.
   std::string batch;
-  ByteReader rest{{}};
+  std::size_t batch_place = 0;
   std::optional<ReadAhead> batches;
 
   std::string read_batch() const {
     rocksdb::SetPerfLevel(rocksdb::kDisable);  // For this thread. Counting is a fifth of a step.
-    std::string rows;
-    for (; rows.size() < read_ahead_bytes && iterator->Valid(); iterator->Next()) {
-      put_sized(rows, iterator->key().ToStringView().substr(1));
-      put_sized(rows, iterator->value().ToStringView());
+    std::string rows(read_ahead_bytes, '\0');
+    std::size_t used = 0;
+    for (; iterator->Valid(); iterator->Next()) {
+      const std::string_view key = iterator->key().ToStringView().substr(1);
+      const std::string_view value = iterator->value().ToStringView();
+      const std::size_t most_bytes = sorting::most_header_bytes + key.size() + value.size();
+      if (used > 0 && used + most_bytes > rows.size()) break;
+      if (most_bytes > rows.size()) rows.resize(most_bytes);
+      used = sorting::write_entry(rows.data() + used, key, value) - rows.data();
     }
+    rows.resize(used);
     check(iterator->status());
     return rows;
   }
@@ -148,16 +155,19 @@ void Cursor::next() {
   if (!state.batches) {
     state.iterator->Next();
     if (++state.steps <= State::steps_before_reading_ahead) return settle();
-    state.rest = ByteReader({});
+    state.batch_place = state.batch.size();
     state.batches.emplace([&state] { return state.read_batch(); });
   }
-  if (state.rest.done()) {
-    state.rest = ByteReader(state.batch = state.batches->take());
+  if (state.batch_place == state.batch.size()) {
+    state.batch = state.batches->take();
+    state.batch_place = 0;
     is_valid_ = !state.batch.empty();
     if (!is_valid_) return;
   }
-  key_ = state.rest.sized();
-  value_ = state.rest.sized();
+  const sorting::Entry row = sorting::entry_at(state.batch.data() + state.batch_place);
+  state.batch_place = row.end() - state.batch.data();
+  key_ = row.key;
+  value_ = row.value;
 }
 
 void Cursor::settle() {

@@ -130,9 +130,7 @@ class Worker final : public RecordSink {
     foreseen_.pop_back();
     // One record is cast all the same, in case those that showed the kinds of key have gone.
     if (job_.staged->outcomes.empty()) return false;
-    const auto owner_key = options_.known_texts->owner_key_of(known);
-    if (!owner_key) return false;
-    writer_.add_known(*job_.staged, line, *owner_key);
+    if (!writer_.add_if_known(*job_.staged, line, known, *options_.known_texts)) return false;
     text_.reset();
     return true;
   }
@@ -169,7 +167,8 @@ class Worker final : public RecordSink {
   }
 
   TextDigest digest_of_text(std::string_view text) const {
-    const Digest digest = digest_of(text, seed_);
+    // A long text hashes faster with no seed.
+    const Digest digest = digest_of(bytes_of(digest_of(text)), seed_);
     TextDigest known;
     std::copy_n(digest.begin(), known.size(), known.begin());
     return known;
@@ -215,6 +214,7 @@ void read_inputs(std::vector<Input>& inputs, Binding& binding, const ReadOptions
     }
   });
   binding.catalog.add_edge_types(relations.schema());
+  if (options.known_texts != nullptr) intake.take_recognised(std::move(*options.known_texts));
   intake.close(binding.catalog);
   for (const std::string& warning : dispatcher.notices().warnings(binding.catalog.schema)) {
     journal.warn(warning);

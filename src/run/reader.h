@@ -16,8 +16,8 @@ struct ReadOptions {
   TargetLimits limits;
   bool is_sync = false;
   Relations::NameCheck check_names;
-  std::vector<std::string> vertex_types;    // The only ones to write. Empty for all.
-  const KnownTexts* known_texts = nullptr;  // Without them, no text is remembered either.
+  std::vector<std::string> vertex_types;  // The only ones to write. Empty for all.
+  KnownTexts* known_texts = nullptr;      // Without them, no text is remembered either.
 };
 
 // Reads the inputs to their ends, and casts their records into the intake on all threads.

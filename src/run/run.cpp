@@ -139,11 +139,10 @@ class Run {
       const auto check_names = [&](const Schema& schema) { writer.target().check_names(schema); };
       // An upsert's owners hold more than its records say.
       const bool patches = run_.mode == Mode::upsert;
-      const KnownTexts known_texts =
-          patches || run_.full || run_.rebuild
-              ? KnownTexts()
-              : texts_worth_knowing(inputs_, binding, writer.ledger().store(),
-                                    options_.memory_limit_bytes);
+      KnownTexts known_texts = patches || run_.full || run_.rebuild
+                                   ? KnownTexts()
+                                   : texts_worth_knowing(inputs_, binding, writer.ledger().store(),
+                                                         options_.memory_limit_bytes);
       read_inputs(inputs_, binding,
                   {writer.threads(), writer.limits(), run_.mode == Mode::sync, check_names,
                    run_.vertex_types, patches ? nullptr : &known_texts},
