@@ -17,6 +17,7 @@ from bench.running import (
     Store,
     empty_store,
     output_of,
+    read_into_cache,
     reknit,
     require_equal,
     require_reported,
@@ -33,6 +34,7 @@ MEMORY_LIMIT_MIB = 512
 
 BARE_PARSE = BUILD / "release/bench/bare_parse"
 FLOOR = "the floor"
+WRITING_FLOOR = "the floor, less its sorting"
 CHANGE_FLOOR = "the floor of that change"
 PARSE = "a bare simdjson parse"
 UNCHANGED = "unchanged sync"
@@ -52,14 +54,6 @@ def arguments(run: Run, works: Works) -> list[str]:
     if not manifest.exists():
         reknit("lift", scholar.MANIFEST, "--aspect", "sync", "-o", manifest)
     return [str(manifest), "--input", f"works={works.path}", "--json"]
-
-
-def read_into_cache(*paths: Path) -> None:
-    """A machine may drop its page cache at any time, which would hit only one side of a ratio."""
-    for path in filter(Path.is_file, paths):
-        with path.open("rb", buffering=0) as file:
-            while file.read(MIB):
-                pass
 
 
 def time_write(
@@ -107,7 +101,9 @@ def sqlite(run: Run) -> Iterator[Row]:
     for _ in range(run.repeats):
         with empty_store("sqlite", run) as store:
             assert isinstance(store.target, Sqlite)
-            samples.add(FLOOR, store.target.time_floor(graph))
+            seconds = store.target.time_floor(graph)
+            samples.add(FLOOR, seconds)
+            samples.add(WRITING_FLOOR, seconds - store.target.sorting_seconds)
             store.require_counts(FLOOR, works.counts)
             samples.add(CHANGE_FLOOR, store.target.time_change(*change))
             store.require_counts(CHANGE_FLOOR, {name: revision.whole.counts[name] for name in ENDS})
@@ -132,6 +128,7 @@ def sqlite(run: Run) -> Iterator[Row]:
 
     load = samples[first_load(works)]
     yield Row(load, samples[FLOOR], must=1)
+    yield Row(load, samples[WRITING_FLOOR])
     if run.has_peers:
         yield Row(load, samples[LADYBUG], aim=1)
     yield Row(load, samples[first_load(tenth)], must=12, aim=10.5)
@@ -168,7 +165,7 @@ def server(target_name: str, run: Run) -> Iterator[Row]:
                 reknit("sync", *arguments(run, revised), *flags)
             statements.append(proxy.data_statements)
 
-    load = run.first_loads[target_name] = samples[first_load(works)]
+    load = samples[first_load(works)]
     yield Row(load, samples[FLOOR], must=1.1, aim=0.5 if target_name == "neo4j" else None)
     if has_bulk_insert:
         yield Row(load, samples[BULK_INSERT], aim=1)
@@ -181,12 +178,10 @@ def graflo(run: Run) -> Iterator[Row]:
     if not run.has_peers:
         return
     works = inputs.works(run, run.size(SERVER_WORKS))
-    load = run.first_loads.get("falkordb")
-    if load is None:
-        samples = Samples()
-        with empty_store("falkordb", run) as store:
-            time_write(run, samples, first_load(works), "load", works, store)
-        load = samples[first_load(works)]
+    samples = Samples()
+    with empty_store("falkordb", run) as store:
+        time_write(run, samples, first_load(works), "load", works, store)
+    load = samples[first_load(works)]
     with start_falkordb(run.scratch) as target:
         seconds = peer.time_load(works.path, target.server, run.scratch)
         require_equal(peer.NAME, target.counts(works.counts), works.counts)
@@ -213,11 +208,11 @@ def memory(run: Run) -> Iterator[Row]:
     limit = Series("--memory-limit", [MEMORY_LIMIT_MIB], "MiB")
     for count in (run.size(WORKS), run.size(MOST_WORKS)):
         works = inputs.works(run, count)
-        name, samples = first_load(works), Samples()
         with empty_store("sqlite", run) as store:
             flags = [*arguments(run, works), *store.flags, limit.name, f"{MEMORY_LIMIT_MIB}MiB"]
-            with samples.timing(name):
-                peak_kib = output_of(sys.executable, "-Sc", PEAK_KIB, PROGRAM, "load", *flags)
-            store.require_counts(name, works.counts)
-        yield Row(Series(f"peak, {count:,} works", [int(peak_kib) / 1024], "MiB"), limit, must=1)
-        yield Row(samples[name])
+            for command, name in (("load", first_load(works)), ("sync", UNCHANGED)):
+                peak_kib = output_of(sys.executable, "-Sc", PEAK_KIB, PROGRAM, command, *flags)
+                store.require_counts(name, works.counts)
+                yield Row(
+                    Series(f"peak of the {name}", [int(peak_kib) / 1024], "MiB"), limit, must=1
+                )

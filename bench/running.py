@@ -6,11 +6,11 @@ import subprocess
 import tempfile
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from bench.rows import Series
+from bench.rows import MIB
 from bench.targets import TARGETS, Target
 
 BUILD = Path(__file__).resolve().parents[1] / "build"
@@ -28,7 +28,6 @@ class Run:
     has_peers: bool
     inputs: Path  # Kept from run to run.
     scratch: Path
-    first_loads: dict[str, Series] = field(default_factory=dict)  # By server, for later sections.
 
     def size(self, full: int) -> int:
         """A multiple of ten, so that a tenth of it is exact."""
@@ -45,6 +44,14 @@ def output_of(*command: str | Path, **options: Any) -> str:
 
 def reknit(*arguments: str | Path) -> str:
     return output_of(PROGRAM, *arguments)
+
+
+def read_into_cache(*paths: Path) -> None:
+    """A machine may drop its page cache at any time, which would hit only one side of a ratio."""
+    for path in filter(Path.is_file, paths):
+        with path.open("rb", buffering=0) as file:
+            while file.read(MIB):
+                pass
 
 
 def require_equal(what: str, found: object, expected: object) -> None:

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench.inputs import cached
 from bench.rows import Row, Samples
-from bench.running import PROGRAM, Run, empty_store, output_of, require_reported
+from bench.running import PROGRAM, Run, empty_store, output_of, read_into_cache, require_reported
 
 MANIFEST = "manifest.yaml"
 COLUMNS = 200
@@ -71,7 +71,9 @@ def wide(folder: Path, rows: int) -> Iterator[Step]:
     }
     types = {f"c{number}": list(cells)[number % 3] for number in range(1, COLUMNS)}
     columns = [rng.choices(cells[kind], k=rows) for kind in types.values()]
-    write_manifest(folder, [vertex("Item", "id", **types)], [], items=owned_by("id", "Item"))
+    write_manifest(
+        folder, [vertex("Item", "id", id="STRING", **types)], [], items=owned_by("id", "Item")
+    )
     lines = map(",".join, zip(map(str, shuffled(rows)), *columns, strict=True))
     write_csv(folder / "items.csv", ",".join(["id", *types]), lines)
     yield Step("loaded", ["load"], {"Item": rows}, {"records.applied": rows})
@@ -93,6 +95,9 @@ def hub(folder: Path, edges: int) -> Iterator[Step]:
     yield Step("loaded", ["load"], counts, {"edges.created": edges})
     change = ["load", "--input", "members=later.csv"]
     yield Step("each changed", change, counts, {"edges.updated": edges})
+    write_csv(folder / "renamed.csv", "hub,name", ["1,the centre"])
+    rename = ["sync", "--resource", "hubs", "--input", "hubs=renamed.csv"]
+    yield Step("renamed", rename, counts, {"vertices.updated": 1})
     left = {"Hub": 0, "Member": edges, "joins": 0}
     yield Step("deleted", ["delete", "Hub", "1"], left, {"edges.deleted": edges})
 
@@ -187,6 +192,7 @@ def play(run: Run, shape: Shape, size: int, label: str, samples: Samples) -> lis
     with empty_store("sqlite", run) as store:
         for name, step in zip(names, steps, strict=True):
             command, *rest = step.command
+            read_into_cache(*folder.iterdir(), *store.state.parent.rglob("*"))
             with samples.timing(name):
                 flags = [*rest, *store.flags, "--json"]
                 report = output_of(PROGRAM, command, MANIFEST, *flags, cwd=folder)

@@ -30,6 +30,7 @@ class Sqlite:
     def __init__(self, scratch: Path) -> None:
         self.path = scratch / "graph.db"
         self.url = f"sqlite:{self.path}"
+        self.sorting_seconds = 0.0  # The floor's.
 
     def time_floor(self, graph: Graph) -> float:
         with closing(sqlite3.connect(self.path, isolation_level=None)) as database:
@@ -39,7 +40,10 @@ class Sqlite:
                 layout = f"{', '.join(columns)}, PRIMARY KEY ({', '.join(columns[:key_width])})"
                 database.execute(f'CREATE TABLE "{table}" ({layout}) WITHOUT ROWID')
                 slots = ", ".join("?" for _ in columns)
-                database.executemany(f'INSERT INTO "{table}" VALUES ({slots})', sorted(rows))
+                unsorted = time.perf_counter()
+                rows = sorted(rows)
+                self.sorting_seconds += time.perf_counter() - unsorted
+                database.executemany(f'INSERT INTO "{table}" VALUES ({slots})', rows)
 
             started = time.perf_counter()
             database.execute("PRAGMA journal_mode = WAL")

@@ -76,7 +76,7 @@ def musts(rows):
 def test_the_sections_on_sqlite_pass_their_own_checks(tmp_path):
     rows = bench(tmp_path, "--only sqlite --only plan --only memory --only package --only shapes")
     sqlite = ["≤ 1", "≤ 12", "≤ 3", "≤ 0.2", "≤ 2", "≤ 1.5", "≤ 1"]
-    assert musts(rows) == [*sqlite, "≥ 1.6", "≤ 1", "≤ 1", "≤ 1.1", "≤ 1", *["≤ 12"] * 10]
+    assert musts(rows) == [*sqlite, "≥ 1.6", *["≤ 1"] * 4, "≤ 1.1", "≤ 1", *["≤ 12"] * 11]
     labels = set(ElementTree.parse(tmp_path / "performance.svg").getroot().itertext())
     assert {row[0] for row in rows if row[4]} <= labels
 

@@ -3,6 +3,7 @@
 import json
 import shutil
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
@@ -216,32 +217,60 @@ def test_many_new_edges_land_once_beside_one_that_was_there(project, has_trigger
     assert project.target.query("SELECT a FROM seen") == ([("7",)] if has_trigger else [])
 
 
-@pytest.mark.targets("sqlite")
-@pytest.mark.parametrize("command", ["load", "follow"])
-def test_a_small_table_that_is_filled_keeps_all_its_indexes(project, command):
+INDEXES = "SELECT name FROM sqlite_schema WHERE type = 'index' ORDER BY 1"
+MANY_ROWS = [{"a": n, "b": -n, "w": 1} for n in range(45_000)]
+
+
+@pytest.fixture
+def small_table(project):
+    """One edge, with an index of the user's, and a source that has grown since."""
     parts = {
         "vertices": ["- {name: A, identity: [a]}", "- {name: B, identity: [b]}"],
         "edges": ["- {source: A, target: B, relation: ab, properties: [w]}"],
         "resources": ["- {name: rows, sync: {key: [a]}, pipeline: [{vertex: A}, {vertex: B}]}"],
     }
-    rows = [{"a": n, "b": -n, "w": 1} for n in range(30_000)]
     project.write("graph.yaml", build_manifest(parts))
-    project.write("rows.jsonl", json.dumps(rows[0]))
+    project.write("rows.jsonl", json.dumps(MANY_ROWS[0]))
     project.run("load")
-    with closing(sqlite3.connect(project.target.path)) as graph:
-        graph.execute("CREATE INDEX mine ON ab (w)")
-    indexes = "SELECT name, sql FROM sqlite_schema WHERE type = 'index' ORDER BY 1"
-    before = project.target.query(indexes)
-    assert [name for name, _ in before] == ["_reknit_in_ab", "mine"]
-    if command == "load":
-        project.write("rows.jsonl", "\n".join(map(json.dumps, rows)))
-        project.run("load")
-    else:
-        events = ({"op": "c", "source": {"table": "rows"}, "after": row} for row in rows)
-        project.write("events.json", "\n".join(map(json.dumps, events)))
-        project.run("follow", "--events", "events.json")
-    assert project.target.query("SELECT count(*) FROM ab") == [(30_000,)]
-    assert project.target.query(indexes) == before
+    project.target.query("CREATE INDEX mine ON ab (w)")
+    project.write("rows.jsonl", "\n".join(map(json.dumps, MANY_ROWS)))
+    return project
+
+
+def assert_filled_and_indexed(project):
+    assert project.target.query("SELECT count(*), sum(source_a + target_b) FROM ab") == [
+        (len(MANY_ROWS), 0)
+    ]
+    assert project.target.query(INDEXES) == [("_reknit_in_ab",), ("mine",)]
+
+
+@pytest.mark.targets("sqlite")
+def test_a_run_that_is_killed_while_an_index_waits_is_finished_by_the_next(small_table):
+    with small_table.start("load", "--chunk-rows", "15000", "--max-rate", "75000") as run:
+        while small_table.target.query(INDEXES) != [("mine",)]:
+            assert run.poll() is None, "the index was never dropped"
+            time.sleep(0.01)
+        run.kill()
+    small_table.run("load")
+    assert_filled_and_indexed(small_table)
+
+
+@pytest.mark.targets("sqlite")
+def test_a_table_that_events_fill_ends_with_its_indexes(small_table):
+    events = ({"op": "c", "source": {"table": "rows"}, "after": row} for row in MANY_ROWS)
+    small_table.write("events.json", "\n".join(map(json.dumps, events)))
+    small_table.run("follow", "--events", "events.json")
+    assert_filled_and_indexed(small_table)
+
+
+@pytest.mark.targets("sqlite")
+def test_a_trigger_has_the_indexes_while_a_table_is_filled(small_table):
+    small_table.target.query(
+        "CREATE TRIGGER t AFTER INSERT ON ab "
+        "BEGIN SELECT 1 FROM ab INDEXED BY _reknit_in_ab WHERE target_b = new.target_b; END"
+    )
+    small_table.run("load")
+    assert_filled_and_indexed(small_table)
 
 
 @pytest.mark.targets("sqlite")

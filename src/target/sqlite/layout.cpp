@@ -255,6 +255,9 @@ void Layout::drop_indexes(const Table& table) {
 void Layout::make_way_for(const Table& table, std::size_t new_rows) {
   constexpr std::size_t least_rows = 10'000;
   if (new_rows < least_rows || !exists(table)) return;
+  // A trigger may search the table for each row.
+  if (Statement(database_, "SELECT 1 FROM sqlite_schema WHERE type = 'trigger'").run())
+    return create_indexes(table);
   if (!has_rows(table, fmt::format("1 LIMIT 1 OFFSET {}", new_rows))) drop_indexes(table);
 }
 
