@@ -47,7 +47,7 @@ def test_a_restored_ledger_goes_on_as_the_lost_one_would(project):
     assert reknit.status(path, **options)["alerts"] == []
 
 
-@pytest.mark.targets("sqlite", "falkordb")
+@pytest.mark.targets("sqlite", "falkordb", "neo4j")
 def test_an_old_ledger_and_a_newer_target_end_in_the_right_graph(project, reference):
     back_up_old(project)
     write_people(project, NEWER)
@@ -125,7 +125,7 @@ def test_a_backup_replaces_a_damaged_ledger(project):
 
 
 @pytest.mark.slow
-@pytest.mark.targets("sqlite", "falkordb")
+@pytest.mark.targets("sqlite", "falkordb", "neo4j")
 def test_readers_work_beside_a_busy_follower(project, follow):
     def send():
         turn = next(turns)

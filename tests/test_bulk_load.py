@@ -7,6 +7,7 @@ import time
 import pytest
 
 from bench import scholar
+from harness.feed import FEED, read_feed, replay
 from harness.program import TIMEOUT_S, Project
 from harness.server_targets import FalkorDbGraph
 from servers import FalkorDB
@@ -71,6 +72,20 @@ def test_only_the_hashes_take_a_statement_and_the_graph_can_be_synced(project, t
     project.run("sync", "--prune")
     check(target, revised)
     project.run("verify")
+
+
+def test_a_bulk_load_feeds_its_changes(project, target, proxy):
+    install(project, WORKS)
+    project.run("load", *FEED)
+    assert commands(proxy) == STEPS
+    assert replay(read_feed(project)) == project.graph().lines()
+
+
+def test_a_load_with_a_rate_takes_statements(project, target, proxy):
+    write_things(project, [])
+    project.run("load", "--max-rate", 10**6)
+    assert set(commands(proxy)) == {"GRAPH.QUERY"}
+    assert target.count_edges("to") == FEWEST_ROWS // 2
 
 
 def test_a_small_load_takes_statements_and_removes_a_lost_ledgers_draft(project, target, proxy):

@@ -8,6 +8,7 @@ import time
 import pytest
 
 import reknit
+from harness.feed import FEED, read_feed, replay
 from harness.following import values, wait_until
 from harness.graph import show_element
 from harness.program import PROGRAM, environment
@@ -15,30 +16,9 @@ from harness.state import ANY_SHARE, PEOPLE, as_lines, crowd, event, write_peopl
 from harness.targets import Vertex
 
 pytestmark = pytest.mark.targets("sqlite")
-FEED = ("--changes", "feed.jsonl")
 
 
-def read_feed(project, name="feed.jsonl"):
-    return [json.loads(line) for line in (project.folder / name).read_text().splitlines()]
-
-
-def replay(changes):
-    """Fails on a change that is repeated, is out of order, or changes nothing."""
-    graph = {}
-    for change in changes:
-        name = show_element(change | {"properties": {}})
-        assert (name in graph) == (change["change"] != "created"), change
-        for end in ("source", "target") if "edge" in change else ():
-            assert show_element(change[end] | {"properties": {}}) in graph, change
-        if change["change"] == "deleted":
-            del graph[name]
-        else:
-            assert graph.get(name) != show_element(change)
-            graph[name] = show_element(change)
-    return sorted(graph.values())
-
-
-@pytest.mark.targets("sqlite", "falkordb")
+@pytest.mark.targets("sqlite", "falkordb", "neo4j")
 def test_every_writing_command_feeds_its_changes_with_their_epoch(project):
     def check(command, *flags):
         known = len(read_feed(project))

@@ -89,6 +89,16 @@ def test_nothing_is_left_and_the_next_load_is_right(project, reference, mapping)
     assert project.dump() == whole
 
 
+def test_only_the_records_that_lost_nothing_are_still_known_by_their_text(project):
+    prepare(project, *MAPPINGS["owned by its key"])
+    project.run("load")
+    assert project.run("load").report["work"]["records_recognised"] == 4
+    project.run("delete", "Person", KEY, "--erase")
+    result = project.run("load")
+    assert result.report["work"]["records_recognised"] == 2
+    assert result.outcomes == {"applied": 2, "unchanged": 2}
+
+
 def test_a_vertex_that_was_deleted_before_can_still_be_erased(project):
     person = prepare(project, *MAPPINGS["owned by its key"])
     project.write("events.jsonl", as_lines([event("c", person)]))

@@ -88,6 +88,24 @@ def test_each_property_has_its_record_its_run_and_what_it_overrode(project):
     assert [supplier["resource"] for supplier in told["suppliers"]] == ["erp", "crm"]
 
 
+def test_a_record_that_has_only_moved_keeps_the_position_and_run_of_its_last_change(project):
+    def supplier(key):
+        [told] = why(project, "Person", key)["suppliers"]
+        return told["position"], told["run_id"]
+
+    write_people(project, crowd(range(3)))
+    first = project.run("load").report
+    write_people(project, [*crowd([2], "m"), *crowd([9, 1, 0])])
+    second = project.run("load").report
+    assert second["work"]["records_recognised"] == 2
+    assert supplier("p0") == ("people.jsonl:1", first["run_id"])
+    assert supplier("p2") == ("people.jsonl:1", second["run_id"])
+
+    write_people(project, [*crowd([9, 1, 0]), {"id": "p0", "age": 3}, *crowd([2], "m")])
+    project.run("load")
+    assert given(why(project, "Person", "p0"), "name") == ("n0", ["people.jsonl:3"], [])
+
+
 def test_under_unique_the_first_record_supplies_all(project):
     two_systems(project, "unique")
     project.write(

@@ -64,13 +64,13 @@ void drop_oldest_loose(Epoch& epoch, ResourceId resource, const Overtaken& overt
         visit(rows.key(), epoch_of_rejection(rows.value()));
     }
   };
-  std::map<std::uint64_t, std::uint64_t> surplus;  // By epoch.
+  std::map<std::uint64_t, std::uint64_t, std::greater<>> surplus;  // By epoch, the newest first.
   for_each_loose([&](std::string_view, std::uint64_t since) { ++surplus[since]; });
   std::uint64_t room = remembered_loose_rejections;
-  for (auto entry = surplus.rbegin(); entry != surplus.rend(); ++entry) {
-    const std::uint64_t kept = std::min(room, entry->second);
+  for (auto& [since, count] : surplus) {
+    const std::uint64_t kept = std::min(room, count);
     room -= kept;
-    entry->second -= kept;
+    count -= kept;
   }
   if (room > 0) return;
   for_each_loose([&](std::string_view key, std::uint64_t since) {
