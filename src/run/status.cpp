@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include <ranges>
 
 #include "core/clock.h"
 #include "core/text.h"
@@ -124,16 +125,16 @@ std::optional<double> lag_of(const Status& status) {
   };
   // A follower reports each second, unless it is busy or stuck.
   constexpr double longest_silence_seconds = 3;
-  for (auto run = status.runs.rbegin(); run != status.runs.rend(); ++run) {
-    const bool has_followed = run->state != PastRun::State::failed || run->records.read() > 0;
-    if (run->command == "follow" && has_followed) {
-      const double silence = seconds_since(run->ended_ms);
+  for (const PastRun& run : std::views::reverse(status.runs)) {
+    const bool has_followed = run.state != PastRun::State::failed || run.records.read() > 0;
+    if (run.command == "follow" && has_followed) {
+      const double silence = seconds_since(run.ended_ms);
       const bool is_live =
-          run->state == PastRun::State::running && silence < longest_silence_seconds;
-      return static_cast<double>(run->lag_ms) / 1000 + (is_live ? 0 : silence);
+          run.state == PastRun::State::running && silence < longest_silence_seconds;
+      return static_cast<double>(run.lag_ms) / 1000 + (is_live ? 0 : silence);
     }
-    const bool reads = run->command == "load" || run->command == "sync" || run->command == "upsert";
-    if (reads && run->state == PastRun::State::done) return seconds_since(run->started_ms);
+    const bool reads = run.command == "load" || run.command == "sync" || run.command == "upsert";
+    if (reads && run.state == PastRun::State::done) return seconds_since(run.started_ms);
   }
   return std::nullopt;
 }

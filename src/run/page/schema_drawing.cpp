@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "core/text.h"
 #include "run/page/html.h"
@@ -53,8 +54,8 @@ std::vector<Box*> in_reading_order(const Status& status, Boxes& boxes) {
       stack.pop_back();
       if (std::find(order.begin(), order.end(), box) != order.end()) continue;
       order.push_back(box);
-      for (auto line = box->lines.rbegin(); line != box->lines.rend(); ++line)
-        stack.push_back(&boxes.at(line->edge->target));
+      for (const Line& line : std::views::reverse(box->lines))
+        stack.push_back(&boxes.at(line.edge->target));
     }
   }
   return order;

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <span>
 
 #include "core/clock.h"
@@ -145,19 +146,18 @@ std::string chart_of(std::span<const PastRun> runs) {
 std::string runs_of(const Status& status) {
   if (status.runs.empty()) return "<section><h2>Runs</h2><p>There has been none.</p></section>";
   std::string rows;
-  const std::span<const PastRun> runs = last_runs(status, listed_runs);
-  for (auto run = runs.rbegin(); run != runs.rend(); ++run) {
-    const ChangeCounts changes = changes_of(*run);
+  for (const PastRun& run : std::views::reverse(last_runs(status, listed_runs))) {
+    const ChangeCounts changes = changes_of(run);
     rows += fmt::format(
         R"(<tr><td class="one">{0}<td class="one">{1}<td class="one {2}">{2}<td class="n">{3})",
-        short_time(run->started_ms), escaped(run->command), name_of(run->state),
-        length_of_time(run->seconds()));
-    for (const std::uint64_t count : {run->records.read(), run->records.rejected(), changes.created,
+        short_time(run.started_ms), escaped(run.command), name_of(run.state),
+        length_of_time(run.seconds()));
+    for (const std::uint64_t count : {run.records.read(), run.records.rejected(), changes.created,
                                       changes.updated, changes.deleted}) {
       rows += number_cell(count);
     }
-    if (!run->failure.empty())
-      rows += R"(<tr class="more"><td colspan="9" class="bad">)" + escaped(run->failure);
+    if (!run.failure.empty())
+      rows += R"(<tr class="more"><td colspan="9" class="bad">)" + escaped(run.failure);
   }
   std::string heads = "<tr><th>started<th>command<th>state";
   for (const char* name : {"took", "read", "rejected", "created", "updated", "deleted"})
