@@ -108,7 +108,8 @@ void make_folder(const std::string& path) {
   std::error_code ignored;
   std::filesystem::path made;
   for (const std::filesystem::path& part : std::filesystem::path(path)) {
-    if (is_directory(made /= part, ignored) || ::mkdir(made.c_str(), S_IRWXU) == 0) continue;
+    made /= part;
+    if (is_directory(made, ignored) || ::mkdir(made.c_str(), S_IRWXU) == 0) continue;
     const std::error_code cause(errno, std::generic_category());
     if (!is_directory(made, ignored)) throw_disk_error("create", path, cause);
   }
