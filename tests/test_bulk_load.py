@@ -78,7 +78,7 @@ def test_a_bulk_load_feeds_its_changes(project, target, proxy):
     install(project, WORKS)
     project.run("load", *FEED)
     assert commands(proxy) == STEPS
-    assert replay(read_feed(project)) == project.graph().lines()
+    assert replay(read_feed(project), ["work"]) == project.graph().lines()
 
 
 def test_a_load_with_a_rate_takes_statements(project, target, proxy):

@@ -11,11 +11,15 @@ def read_feed(project, name="feed.jsonl"):
     return [json.loads(line) for line in (project.folder / name).read_text().splitlines()]
 
 
-def replay(changes):
-    """Fails on a change that is repeated, is out of order, or changes nothing."""
+def replay(changes, identities=()):
+    """Fails on a change that is repeated, is out of order, or changes nothing.
+
+    `identities` names the properties that tell parallel edges apart.
+    """
     graph = {}
     for change in changes:
-        name = show_element(change | {"properties": {}})
+        kept = {name: value for name, value in change["properties"].items() if name in identities}
+        name = show_element(change | {"properties": kept})
         assert (name in graph) == (change["change"] != "created"), change
         for end in ("source", "target") if "edge" in change else ():
             assert show_element(change[end] | {"properties": {}}) in graph, change
