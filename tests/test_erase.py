@@ -49,10 +49,11 @@ def prepare(project, sync, buyer, edge_id):
     }
     project.write("graph.yaml", build_manifest(sections))
     person = {"id": KEY, "name": NAME, "email": EMAIL, "bio": BIO}
-    project.write("people.jsonl", as_lines([person, {"id": "bo", "email": "b"}]))
+    # The first record of a file is never known by its text.
+    project.write("people.jsonl", as_lines([{"id": "bo", "email": "b"}, person]))
     orders = [
-        {"number": 1, "total": 5, "buyer": KEY, "buyer_name": NAME, "note": NOTE},
         {"number": 2, "total": 6, "buyer": "bo"},
+        {"number": 1, "total": 5, "buyer": KEY, "buyer_name": NAME, "note": NOTE},
     ]
     project.write("orders.jsonl", as_lines(orders))
     return person
@@ -89,13 +90,13 @@ def test_nothing_is_left_and_the_next_load_is_right(project, reference, mapping)
     assert project.dump() == whole
 
 
-def test_only_the_records_that_lost_nothing_are_still_known_by_their_text(project):
+def test_a_record_that_lost_claims_is_no_longer_known_by_its_text(project):
     prepare(project, *MAPPINGS["owned by its key"])
     project.run("load")
-    assert project.run("load").report["work"]["records_recognised"] == 4
+    assert project.run("load").report["work"]["records_recognised"] == 2
     project.run("delete", "Person", KEY, "--erase")
     result = project.run("load")
-    assert result.report["work"]["records_recognised"] == 2
+    assert result.report["work"]["records_recognised"] == 0
     assert result.outcomes == {"applied": 2, "unchanged": 2}
 
 
