@@ -114,7 +114,8 @@ class JsonParser final : public RecordParser, public JsonReader {
     nodes_.clear();
     digits_.clear();
     const simdjson::error_code error = read_strictly(text, root);
-    has_disguises_ = error != simdjson::SUCCESS && disguise_odd_numbers(text, disguised_);
+    has_disguises_ = error != simdjson::SUCCESS && error != simdjson::DEPTH_ERROR &&
+                     disguise_odd_numbers(text, disguised_);
     if (!has_disguises_) return error;
     const std::size_t size = disguised_.size();
     disguised_.append(padding_bytes, ' ');
