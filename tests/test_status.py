@@ -95,6 +95,9 @@ def test_a_cursor_shows_its_position(database, tables):
     assert status(tables)["resources"][0]["positions"] == ["42"]
 
 
+CUT_OFF = (
+    "[...document.querySelectorAll('.scroll')].filter(e => e.scrollWidth > e.clientWidth).length"
+)
 # The least contrast of any text with what is behind it, by WCAG's formula.
 CONTRAST = """(() => {
   const light = colour => {
@@ -152,5 +155,6 @@ def test_the_page_is_readable_everywhere_and_data_stays_text(shop, tmp_path):
                 assert contrast >= 4.5
                 assert (lightness > 0.5) == (scheme == "light")
                 assert browser.evaluate("document.documentElement.scrollWidth") <= width
+                assert browser.evaluate(CUT_OFF) == 0
                 if folder := os.environ.get("REKNIT_SCREENSHOTS"):
                     browser.screenshot(Path(folder, f"status-{width}-{scheme}.png"))

@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <array>
+#include <cmath>
 #include <ranges>
 #include <span>
 
@@ -39,6 +41,10 @@ main>*{min-width:0}.scroll{overflow-x:auto}
 table{width:100%;border-collapse:collapse;font-size:14px}
 th,td{padding:5px 12px 5px 0;text-align:left;vertical-align:top;border-top:1px solid var(--rule)}
 th{border:0}th,td.n,td.one{white-space:nowrap}td.n,th.n{text-align:right}tr.more td{border:0;padding-top:0}
+.runs{container-type:inline-size}
+@container (max-width:760px){#runs tr{display:flex;flex-wrap:wrap;padding:5px 0;border-top:1px solid var(--rule)}
+#runs tr:first-child{display:none}#runs td,#runs .more{border:0;padding:0 12px 0 0}
+#runs td[title]::before{content:attr(title) " ";color:var(--soft)}}
 summary{cursor:pointer;color:var(--soft);margin-top:6px}
 .h0{--hue:var(--h0)}.h1{--hue:var(--h1)}.h2{--hue:var(--h2)}.h3{--hue:var(--h3)}.h4{--hue:var(--h4)}.h5{--hue:var(--h5)}
 text{fill:var(--ink);font-size:14px}text.n{text-anchor:end;fill:var(--soft)}.vertex text{font-weight:600}
@@ -114,6 +120,12 @@ std::string schema_of(const Status& status) {
          "</table></details></section>";
 }
 
+// On a plain scale, a first load would flatten all later runs.
+double percent_of_chart(std::uint64_t part, const ChangeCounts& bar, std::uint64_t most) {
+  const auto total = static_cast<double>(bar.created + bar.updated + bar.deleted);
+  return 100 * std::log1p(total) / std::log1p(most) * static_cast<double>(part) / total;
+}
+
 std::string chart_of(std::span<const PastRun> runs) {
   std::uint64_t most = 0;
   for (const PastRun& run : runs) {
@@ -133,18 +145,21 @@ std::string chart_of(std::span<const PastRun> runs) {
                                      std::pair(2, changes.deleted)}) {
       if (count == 0) continue;
       html += fmt::format(R"(<i class="h{}" style="height:{:.1f}%"></i>)", hue,
-                          100 * static_cast<double>(count) / static_cast<double>(most));
+                          percent_of_chart(count, changes, most));
     }
     html += "</div>";
   }
-  return html + fmt::format(R"(</div><p class="soft">{} from {} to {}. The tallest bar is {}.</p>)",
-                            counted(runs.size(), "run"), short_time(runs.front().started_ms),
-                            short_time(runs.back().started_ms),
-                            grouped(most) + (most == 1 ? " change" : " changes"));
+  return html +
+         fmt::format(
+             R"(</div><p class="soft">{} from {} to {}. The scale is logarithmic, up to {}.</p>)",
+             counted(runs.size(), "run"), short_time(runs.front().started_ms),
+             short_time(runs.back().started_ms),
+             grouped(most) + (most == 1 ? " change" : " changes"));
 }
 
 std::string runs_of(const Status& status) {
   if (status.runs.empty()) return "<section><h2>Runs</h2><p>There has been none.</p></section>";
+  constexpr std::array count_names = {"read", "rejected", "created", "updated", "deleted"};
   std::string rows;
   for (const PastRun& run : std::views::reverse(last_runs(status, listed_runs))) {
     const ChangeCounts changes = changes_of(run);
@@ -152,18 +167,20 @@ std::string runs_of(const Status& status) {
         R"(<tr><td class="one">{0}<td class="one">{1}<td class="one {2}">{2}<td class="n">{3})",
         short_time(run.started_ms), escaped(run.command), name_of(run.state),
         length_of_time(run.seconds()));
-    for (const std::uint64_t count : {run.records.read(), run.records.rejected(), changes.created,
-                                      changes.updated, changes.deleted}) {
-      rows += number_cell(count);
+    const std::array counts = {run.records.read(), run.records.rejected(), changes.created,
+                               changes.updated, changes.deleted};
+    for (std::size_t column = 0; column < counts.size(); ++column) {
+      rows += fmt::format(R"(<td class="n" title="{}">{})", count_names.at(column),
+                          grouped(counts.at(column)));
     }
     if (!run.failure.empty())
       rows += R"(<tr class="more"><td colspan="9" class="bad">)" + escaped(run.failure);
   }
-  std::string heads = "<tr><th>started<th>command<th>state";
-  for (const char* name : {"took", "read", "rejected", "created", "updated", "deleted"})
-    heads += fmt::format(R"(<th class="n">{})", name);
+  std::string heads = R"(<tr><th>started<th>command<th>state<th class="n">took)";
+  for (const char* name : count_names) heads += fmt::format(R"(<th class="n">{})", name);
   return "<section><h2>Runs</h2>" + chart_of(last_runs(status, charted_runs)) +
-         R"(<div class="scroll"><table id="runs">)" + heads + rows + "</table></div></section>";
+         R"(<div class="scroll runs"><table id="runs">)" + heads + rows +
+         "</table></div></section>";
 }
 
 std::string rejects_of(const Status& status) {
