@@ -116,6 +116,18 @@ def test_a_backup_that_is_not_sound_replaces_nothing(project, reference):
     assert "another ledger" in project.run("load", code=5).stderr
 
 
+def test_a_backup_is_written_over_no_other_kind_of_file(project):
+    back_up_old(project)
+    project.write("empty", "")
+    for name in ("old", "empty"):
+        project.run("backup", "-o", name)
+    packed = project.write("rows.zst", subprocess.check_output(["zstd", "-c"], input=b"{}\n" * 9))
+    for path in (project.folder / "graph.yaml", project.target.path, packed):
+        content = path.read_bytes()
+        assert "not a backup" in project.run("backup", "-o", path, code=2).stderr
+        assert path.read_bytes() == content
+
+
 def test_a_backup_replaces_a_damaged_ledger(project):
     back_up_old(project)
     (state_dir(project) / "ledger/CURRENT").unlink()

@@ -195,6 +195,12 @@ struct Draft {
 
 }  // namespace
 
+bool starts_as_backup(const std::string& path) try {
+  return BackupReader(path).take(backup_magic.size()) == backup_magic;
+} catch (const Error&) {
+  return false;
+}
+
 void write_backup(const Ledger& ledger, const std::string& folder, const std::string& path) {
   const Draft draft(path + ".part-" + random_id().substr(0, 8));
   BackupWriter writer(draft.path);

@@ -9,6 +9,7 @@
 // that wait for the target or the change feed, since a restored ledger looks at the target anew.
 namespace reknit {
 
+bool starts_as_backup(const std::string& path);
 // The file gets all of it, durably, or stays as it was. `folder` is the ledger's.
 void write_backup(const Ledger& ledger, const std::string& folder, const std::string& path);
 

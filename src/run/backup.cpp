@@ -14,6 +14,11 @@ std::uint64_t Graph::backup(const std::string& path) const {
     throw Error(ErrorKind::manifest, path + " is not a plain file",
                 "a backup is one file; name it as in -o ledger.backup");
   }
+  if (std::filesystem::exists(path, ignored) && !std::filesystem::is_empty(path, ignored) &&
+      !starts_as_backup(path)) {
+    throw Error(ErrorKind::manifest, path + " is not a backup, so it is not replaced",
+                "name another file, or remove this one");
+  }
   const Viewer viewer(manifest_.document(), options_);
   const Ledger& ledger = viewer.need_ledger("to back up");
   write_backup(ledger, viewer.place.state_dir, path);
