@@ -5,7 +5,8 @@ import shutil
 
 import pytest
 
-from harness.state import ANY_SHARE, as_lines, crowd, state_dir, state_files, write_people
+from harness.backup_file import read_backup
+from harness.state import ANY_SHARE, PEOPLE, as_lines, crowd, state_dir, state_files, write_people
 
 pytestmark = pytest.mark.targets("sqlite")
 
@@ -34,6 +35,21 @@ def test_the_ledger_does_not_grow_under_churn(project):
         sizes.append(sum(path.stat().st_size for path in state_files(project)))
     assert min(sizes[32:]) < 1.2 * min(sizes[16:32]), sizes
     assert max(sizes[32:]) < 1.2 * max(sizes[:32]), sizes
+
+
+@pytest.mark.parametrize(("on_conflict", "most_bytes"), [("reject", 150), ("replace", 0)])
+def test_an_id_keeps_little_of_an_edge_that_is_gone(project, on_conflict, most_bytes):
+    edge = f"[ref, since], id: ref, on_conflict: {on_conflict}"
+    project.write("graph.yaml", PEOPLE.replace("[since]", edge))
+    people = [person | {"ref": person["id"]} for person in crowd(range(100), "long" * 100)]
+    for records in (people, []):
+        project.write("people.jsonl", as_lines(records))
+        project.run("load", *ANY_SHARE)
+    project.run("backup", "-o", "backup")
+    meta, departed = 0, 16
+    _, rows = read_backup(project.folder / "backup")
+    sizes = [len(key + value) for table, key, value in rows if table not in (meta, departed)]
+    assert sum(sizes) <= most_bytes * len(people)
 
 
 def test_the_oldest_rejects_that_have_no_owner_make_way(project):

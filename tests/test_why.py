@@ -199,6 +199,11 @@ def test_lookups_attached_values_and_edge_ids(project):
     assert edges(told) == {"Agency(m) rates Firm(acme)": ["ratings.csv:2"]}
     assert told["edges"][0]["identity"] == {"ref": "r1"}
 
+    for rows in ("", "r0,y,low,m\nr1,x,high,m\n"):
+        project.write("ratings.csv", "ref,code,rating,agency\n" + rows)
+        project.run("load")
+    assert edges(why(project, "Firm", "acme")) == {"Agency(m) rates Firm(acme)": ["ratings.csv:3"]}
+
 
 def test_a_composite_key_with_versions_also_from_the_package(project):
     describe(

@@ -4,6 +4,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 #include <cmath>
 #include <map>
@@ -20,7 +21,7 @@ namespace reknit {
 // Outlives the edge.
 struct EdgeIdRow {
   std::int64_t claims = 0;
-  std::string owner;  // The packed Owner that holds the id's edge, now or last.
+  std::string owner;  // The packed Owner that holds the id's edge, or the memory of the last.
 };
 
 void fields(auto& archive, EdgeIdRow& row) {
@@ -106,6 +107,42 @@ std::string differing_fields(const Schema& schema, const Claim& first, const Cla
   return names;
 }
 
+// Long values become their hashes, which is enough to tell what differs.
+std::string abridged(const Schema& schema, const Claim& edge) {
+  constexpr std::size_t longest_value_bytes = 40;  // Enough for whatever may become a revision.
+  const auto revision = schema[EdgeTypeId{type_of(edge.element)}].revision;
+  std::string properties;
+  for (PropertyReader property(edge.properties); property.valid(); property.next()) {
+    const bool stays = property.value().size() <= longest_value_bytes || property.id() == revision;
+    put_property(properties, property.id(), stays ? property.value() : "");
+    if (!stays) put_integer(properties, static_cast<std::int64_t>(hash_of(property.value())));
+  }
+  return properties;
+}
+
+// Whether any record with the id of this edge could be turned away for it.
+bool can_bar_others(const Schema& schema, const Claim& edge) {
+  const EdgeType& own = schema[EdgeTypeId{type_of(edge.element)}];
+  return !own.id || std::ranges::any_of(schema.edges, [&](const EdgeType& type) {
+    return type.id && type.property(*type.id).name == own.property(*own.id).name &&
+           (type.revision || !type.replaces_on_conflict);
+  });
+}
+
+// What an id keeps of an owner whose edge is gone: only what a verdict on a later record needs.
+std::string memory_of(const Schema& schema, const Owner& owner) {
+  Claim edge = edge_in(owner.claims);
+  if (edge.element.empty() || !can_bar_others(schema, edge)) return {};
+  const std::string properties = abridged(schema, edge);
+  edge.properties = properties;
+  std::string claims;
+  put_claim(claims, edge);
+  std::string row;
+  Owner{.digest = owner.digest, .origin = owner.origin, .line = owner.line, .claims = claims}.put(
+      row);
+  return row;
+}
+
 class EdgeIds {
  public:
   EdgeIds(Epoch& epoch, const EpochPlan& plan, Intake& intake, ResourceId holder)
@@ -133,6 +170,7 @@ class EdgeIds {
   // One id's records in this run.
   struct Hearing {
     std::string owner;  // As the records so far leave it.
+    bool is_memory = false;
     bool may_be_corrected = false;
     bool is_confirmed = false;  // Some record says what `owner` does.
     std::vector<RecordId> changers;
@@ -159,6 +197,7 @@ class EdgeIds {
     hearing.may_be_corrected =
         is_rejected_without_ends(edge_in(first.claims)) && owners_.lacks_ends(id);
     const std::string_view old_row = owners_.stored_row(id);
+    hearing.is_memory = old_row.empty() && !row.owner.empty();
     if (plan_.adopts) adopt(id, Owner::from(old_row), hearing);
     for (; records_.has_prefix(id); records_.next()) hear(StagedRecord::at(records_), hearing);
 
@@ -179,8 +218,9 @@ class EdgeIds {
       if (is_applied) intake_.mark(record, Outcome::applied);
     }
 
-    if (owner.claims != first.claims || owner.digest != first.digest) row.owner = hearing.owner;
-    if (!exists && !plan_.erased.empty()) row.owner.clear();
+    if (!exists) hearing.owner = plan_.erased.empty() ? memory_of(schema_, owner) : "";
+    const Owner next = Owner::from(hearing.owner);
+    if (next.claims != first.claims || next.digest != first.digest) row.owner = hearing.owner;
     const bool is_worth_keeping = row.claims > 0 || !row.owner.empty();
     if (const std::string packed = is_worth_keeping ? pack(row) : ""; packed != stored) {
       epoch_.writes.put(Table::edge_id, id, packed);
@@ -227,7 +267,9 @@ class EdgeIds {
         .claims = record.claims,
         .supply = {epoch_.catalog.epoch}};
     const Owner current = Owner::from(hearing.owner);
-    const Claim edge = edge_in(given.claims);
+    Claim edge = edge_in(given.claims);
+    const std::string as_remembered = hearing.is_memory ? abridged(schema_, edge) : "";
+    if (hearing.is_memory) edge.properties = as_remembered;
     const Claim known = edge_in(current.claims);
     // Under a new mapping the same record may well give another edge.
     const bool is_remapped =
@@ -251,7 +293,8 @@ class EdgeIds {
       return intake_.mark_as_repeat(record.id);
     }
     if (!is_replay || !hearing.is_confirmed) hearing.changers.push_back(record.id);
-    if (!is_replay || (is_remapped && !hearing.is_confirmed)) {
+    if (std::exchange(hearing.is_memory, false) || !is_replay ||
+        (is_remapped && !hearing.is_confirmed)) {
       hearing.owner.clear();
       given.put(hearing.owner);
     }
