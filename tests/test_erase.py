@@ -100,6 +100,17 @@ def test_a_record_that_lost_claims_is_no_longer_known_by_its_text(project):
     assert result.outcomes == {"applied": 2, "unchanged": 2}
 
 
+def test_a_value_that_a_later_record_of_its_owner_overrode_goes_too(project):
+    prepare(project, *MAPPINGS["owned by another field"])
+    order = {"number": 1, "total": 5, "buyer": KEY}
+    project.write("orders.jsonl", as_lines([order | {"note": NOTE}, order | {"note": "later"}]))
+    project.run("load")
+    assert NOTE in traces(project)
+    project.run("delete", "Person", KEY, "--erase")
+    assert traces(project) == []
+    assert "total = 5" in project.run("why", "Order", 1).stdout
+
+
 def test_a_vertex_that_was_deleted_before_can_still_be_erased(project):
     person = prepare(project, *MAPPINGS["owned by its key"])
     project.write("events.jsonl", as_lines([event("c", person)]))

@@ -1,6 +1,7 @@
 """`why`: which record supplied what, and why a key is absent."""
 
 import json
+import random
 
 import pytest
 
@@ -161,12 +162,72 @@ def test_an_absent_key_was_rejected_deleted_referred_to_or_never_seen(shop):
     assert "'id' of Customer" in shop.run("why", "Customer", "x", code=2).stderr
 
 
-def test_an_owner_of_several_records_an_event_and_what_was_adopted(project):
-    write_people(project, [{"id": "a", "name": "x"}, {"id": 7}, {"id": "a", "age": 3}])
+@pytest.mark.parametrize("command", ["load", "upsert"])
+@pytest.mark.parametrize("strategy", ["merge", "unique"])
+@pytest.mark.parametrize("sync", ["", "sync: {key: [id]}, ", "sync: {key: [batch]}, "])
+def test_each_of_an_owners_records_has_its_own_say(project, sync, strategy, command):
+    describe(
+        project,
+        [
+            f"{{name: User, identity: [id], update_strategy: {strategy}, properties: [a, b]}}",
+            "{name: Team, identity: [team]}",
+        ],
+        [f"{{name: rows, {sync}pipeline: [{{vertex: User}}, {{vertex: Team}}]}}"],
+        ["{source: User, target: Team, relation: in, properties: [line]}"],
+    )
+    draw, rows = random.Random(sync + strategy), {}
+    for name in ("rows-1.jsonl", "rows-2.jsonl"):
+        lines = [
+            {"batch": 1, "id": draw.choice("uv"), "team": draw.choice("xyz"), "line": f"{name}{n}"}
+            | {field: f"{name}{n}" for field in draw.choice(["a", "b", "ab"])}
+            for n in range(9)
+        ]
+        project.write(name, as_lines(lines))
+        rows |= {f"{name}:{n}": row for n, row in enumerate(lines, 1)}
+    project.run(command)
+
+    def said(field, **key):
+        """The latest first."""
+        found = [(at, row) for at, row in reversed(rows.items()) if key.items() <= row.items()]
+        return [(row[field], at) for at, row in found if field in row]
+
+    told = why(project, "User", "u")
+    first = said("id", id="u")[-1][1]
+    for field in "ab":
+        values = said(field, id="u")[:: 1 if strategy == "merge" else -1]
+        if strategy == "unique" and field not in rows[first]:
+            assert given(told, field) == (None, [], values)
+        else:
+            assert given(told, field) == (values[0][0], [values[0][1]], values[1:])
+    assert len(told["edges"]) == len({team for team, _ in said("team", id="u")})
+    for edge in told["edges"]:
+        (value, position), *lost = said("line", id="u", **edge["target"]["key"])
+        assert given(edge, "line") == (value, [position], lost)
+
+
+def test_records_that_agree_are_told_as_one_and_so_are_too_many_that_do_not(project):
+    def spans(suppliers):
+        return [(s["position"], s.get("last_position"), s.get("records")) for s in suppliers]
+
+    usual = [{"id": "a", "name": "x", "city": "c"}] * 2000
+    many = [{"id": "b", "name": f"n{n}"} for n in range(1001)]
+    write_people(project, [*usual, {"id": "a", "name": "y", "city": "c"}, *usual, *many])
+    project.run("load")
+    told = why(project, "Person", "a")
+    assert given(told, "name")[2] == [("y", "people.jsonl:2001")]
+    assert spans(told["properties"]["name"]["supplied"]) == [
+        ("people.jsonl:2002", "people.jsonl:4001", 2000),
+        ("people.jsonl:1", "people.jsonl:2000", 2000),
+    ]
+    assert spans(told["edges"][0]["suppliers"]) == [("people.jsonl:1", "people.jsonl:4001", 4001)]
+    told = why(project, "Person", "b")
+    assert spans(told["suppliers"]) == [("people.jsonl:4002", "people.jsonl:5002", 1001)]
+
+
+def test_an_event_and_what_was_adopted(project):
+    write_people(project, [{"id": "a", "name": "x"}, {"id": 7}])
     assert "no ledger" in project.run("why", "Person", "a", code=5).stderr
     project.run("load")
-    [supplier] = why(project, "Person", "a")["suppliers"]
-    assert (supplier["records"], supplier["last_position"]) == (2, "people.jsonl:3")
     assert why(project, "Person", 7)["key"] == {"id": 7}
 
     project.write("events.jsonl", as_lines(event("c", person) for person in crowd([1, 2])))

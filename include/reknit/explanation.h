@@ -29,7 +29,7 @@ struct Occasion {
   std::optional<PastRun> run;  // Nothing once the history has forgotten it.
 };
 
-// An owner, as the run that last changed it read it.
+// A record, or several of one owner, as the run that last changed that owner read them.
 struct Supplier : Occasion {
   std::string resource;  // Empty if it was adopted and belongs to none.
   std::string position;  // Of its first record.

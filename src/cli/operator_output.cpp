@@ -45,7 +45,7 @@ void add_suppliers(Lines& lines, const std::string& indent, std::string_view wor
   });
 }
 
-// Where one owner supplies all, its line is not repeated for each property.
+// Where one record supplies all, its line is not repeated for each property.
 void add_element(Lines& lines, const std::string& indent, const ExplainedElement& element) {
   add_suppliers(lines, indent, "from", element.suppliers);
   const std::string inner = indent + "  ";

@@ -81,6 +81,7 @@ class Erasure {
     if (!has_content && (gave_values || !declares)) return table.write(id, row, nullptr);
     // As after an upsert, reading its records again rewrites it.
     owner.claims = rest;
+    owner.supply.trail = {};
     owner.digest.content = content_of(rest, owner.order);
     owner.digest.is_patched = true;
     owner.digest.hash_property.reset();

@@ -9,11 +9,12 @@
 #include "ledger/fold.h"
 #include "ledger/history.h"
 #include "ledger/reject_list.h"
+#include "ledger/trail.h"
 
 namespace reknit {
 namespace {
 
-// What one owner says of one element, as it waits in the sorter.
+// What one part of an owner says of one element, as it waits in the sorter.
 struct Testimony {
   enum class Kind : std::uint8_t { mention, declaration, unique_values, values };
 
@@ -105,21 +106,24 @@ class Inquiry {
   }
 
   void hear(std::string_view id, const Owner& owner, const WaitingRow& row) {
+    const Knowledge knowledge = knowledge_in(row);
     bool gives_values = false;
-    for_each_claim(owner.claims, [&](const Claim& claim) {
-      if (claim.element != vertex_) return;
-      note(id, owner, claim);
-      gives_values = gives_values || !claim.properties.empty();
+    for_each_part(owner, [&](const Owner& part) {
+      ++speaker_;
+      for_each_claim(part.claims, [&](const Claim& claim) {
+        if (claim.element != vertex_) return;
+        note(id, part, claim);
+        gives_values = gives_values || !claim.properties.empty();
+      });
+      const Resolution resolved = resolve(schema_, part.claims, knowledge);
+      for_each_claim(resolved.claims, [&](const Claim& claim) {
+        if (touches(claim.element) &&
+            !(is_edge(claim.element) && hidden_.hides(schema_, claim.element)))
+          note(id, part, claim);
+      });
     });
     if (gives_values && !is_own(id)) list_rejects_of(id);
 
-    const Knowledge knowledge = knowledge_in(row);
-    const Resolution resolved = resolve(schema_, owner.claims, knowledge);
-    for_each_claim(resolved.claims, [&](const Claim& claim) {
-      if (touches(claim.element) &&
-          !(is_edge(claim.element) && hidden_.hides(schema_, claim.element)))
-        note(id, owner, claim);
-    });
     for (const MissingEnd& end : row.ends) {
       if (!is_edge(end.claimed)) continue;
       const EdgeEnds ends = ends_of(schema_, end.claimed);
@@ -150,8 +154,9 @@ class Inquiry {
     std::string key = testimony.element;
     key.push_back(static_cast<char>(index_of(Kind::values) - index_of(testimony.kind)));
     if (!claim.properties.empty()) put_rank(key, id, owner, claim);
-    std::string speaker = testimony.element + std::string(id);
-    testimony.is_repeat = std::exchange(last_speaker_, speaker) == speaker;
+    put_fixed(key, testimony.kind == Kind::values ? ~speaker_ : speaker_, sizeof speaker_);
+    const std::pair statement(speaker_, testimony.element);
+    testimony.is_repeat = std::exchange(last_statement_, statement) == statement;
     owner.claims = {};
     owner.put(testimony.owner);
     testimonies_.add(key, pack(testimony));
@@ -307,7 +312,8 @@ class Inquiry {
   const std::string& vertex_;
   const HiddenVertices hidden_;
   Sorter testimonies_;
-  std::string last_speaker_;
+  std::uint64_t speaker_ = 0;  // Counts the parts of owners.
+  std::pair<std::uint64_t, std::string> last_statement_;
   Explanation told_;
   bool has_own_rejects_ = false;
 };

@@ -8,6 +8,7 @@
 #include "ledger/owner_group.h"
 #include "ledger/owner_table.h"
 #include "ledger/probe_queue.h"
+#include "ledger/trail.h"
 
 namespace reknit {
 namespace {
@@ -161,8 +162,13 @@ class OwnerMerge {
       return;
     }
     group_.last_line = record.line;
-    if (group_.records.size() == 2) claim_set_.add_all(group_.claims);
+    if (group_.records.size() == 2) {
+      claim_set_.add_all(group_.claims);
+      trail_.clear();
+      trail_.add(intake_.origin_of(group_.records.front()), group_.line, group_.claims);
+    }
     claim_set_.add_all(record.claims);
+    trail_.add(intake_.origin_of(record.id), record.line, record.claims);
   }
 
   void set_records_aside() {
@@ -214,6 +220,7 @@ class OwnerMerge {
       mark(group_, Outcome::applied);
     }
     epoch_.changes_owners = true;
+    owner.supply.trail = trail_.pack(owner);
     owners_.write(group_.id, stored ? owners_.stored_row(group_.id) : "", &owner);
   }
 
@@ -239,6 +246,7 @@ class OwnerMerge {
     const bool is_changed = !stored || stored->content != digest.content;
     if (is_changed) mark(group_, Outcome::applied);
     if (is_changed || stored->hash_property) epoch_.changes_owners = true;
+    if (!owner.supply.keeps_earlier && !plan_.adopts) owner.supply.trail = trail_.pack(owner);
     owners_.write(group_.id, old_row, &owner);
   }
 
@@ -268,7 +276,7 @@ class OwnerMerge {
     Owner remnant = Owner::from(row);
     const std::string history = history_in(schema_, remnant.claims);
     remnant.claims = history;
-    remnant.order = {};
+    remnant.order = remnant.supply.trail = {};
     remnant.digest.content = content_of(history, {});
     remnant.digest.hash_property.reset();
     remnant.digest.is_remnant = true;
@@ -331,6 +339,7 @@ class OwnerMerge {
   bool is_scattered_ = false;
   std::string stored_text_;
   ClaimSet claim_set_;
+  TrailWriter trail_;
 
   std::set<std::string> held_vertices_;
 };

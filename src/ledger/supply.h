@@ -15,6 +15,7 @@ struct Supply {
   std::string_view last_origin;  // Of the last of several.
   std::uint64_t last_line = 0;
   bool keeps_earlier = false;  // An upsert laid them over what the owner had.
+  std::string_view trail;      // See trail.h. Whatever changes the claims must drop it.
 
   // `origin` is that of the first record.
   void put(std::string& out, std::string_view origin) const {
@@ -23,6 +24,7 @@ struct Supply {
     put_varint(out, records);
     put_sized(out, last_origin == origin ? "" : last_origin);
     put_varint(out, last_line);
+    put_sized(out, trail);
   }
 
   static Supply take(ByteReader& in, std::string_view origin) {
@@ -33,6 +35,7 @@ struct Supply {
     supply.last_origin = in.sized();
     if (supply.last_origin.empty()) supply.last_origin = origin;
     supply.last_line = in.varint();
+    supply.trail = in.sized();
     return supply;
   }
 };
