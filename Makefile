@@ -4,7 +4,7 @@ BUILD := build/release
 VENV := build/venv
 DIST := dist
 
-.PHONY: all demo demo-live test test-quick test-mysql bench lint format deb wheel clean
+.PHONY: all demo demo-live test test-quick test-mysql ledger-fixture bench lint format deb wheel clean
 
 all:
 	@scripts/install-packages build
@@ -34,6 +34,9 @@ test-quick: unit-tests
 test-mysql: all $(VENV)/ready
 	@scripts/install-packages servers
 	$(VENV)/bin/pytest -q --mysql -m mysql
+
+ledger-fixture: all $(VENV)/ready
+	PYTHONPATH=tests $(VENV)/bin/python -m ledgers
 
 .PHONY: unit-tests
 unit-tests: everything

@@ -142,8 +142,8 @@ class Project:
     def dump(self, *flags):
         return self.run("dump", *flags).stdout
 
-    def graph(self):
-        return Graph.from_dump(self.dump())
+    def graph(self, *flags):
+        return Graph.from_dump(self.dump(*flags))
 
     def rejects(self, *flags):
         lines = self.run("rejects", "--json", *flags).stdout.split("\n")
