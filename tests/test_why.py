@@ -179,7 +179,7 @@ def test_each_of_an_owners_records_has_its_own_say(project, sync, strategy, comm
     for name in ("rows-1.jsonl", "rows-2.jsonl"):
         lines = [
             {"batch": 1, "id": draw.choice("uv"), "team": draw.choice("xyz"), "line": f"{name}{n}"}
-            | {field: f"{name}{n}" for field in draw.choice(["a", "b", "ab"])}
+            | dict.fromkeys(draw.choice(["a", "b", "ab"]), f"{name}{n}")
             for n in range(9)
         ]
         project.write(name, as_lines(lines))
