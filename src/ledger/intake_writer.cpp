@@ -141,9 +141,16 @@ void IntakeWriter::add_to_owners(const Intake::Block& block, RecordId id, std::u
     stage(block.resource, faulty_owner = record.owner_key, staged);
   }
   if (!record.rejection) return;
-  const StoredRejection stored{make_owner_id(block.resource, faulty_owner), Outcome::invalid,
-                               block.origin, line, *record.rejection};
-  rejections_.add(stored.sort_key(id), pack(stored));
+  add_rejection(id, {make_owner_id(block.resource, faulty_owner), Outcome::invalid, block.origin,
+                     line, *record.rejection});
+}
+
+void IntakeWriter::add_staged(const StagedRecord& record) {
+  stage(resource_of(record.owner), record.owner.substr(resource_id_size), record);
+}
+
+void IntakeWriter::add_rejection(RecordId record, const StoredRejection& stored) {
+  rejections_.add(stored.sort_key(record), pack(stored));
 }
 
 // Hands each edge that has an id to the id's owner. Returns the claims with the ids in their place.

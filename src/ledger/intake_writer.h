@@ -30,6 +30,9 @@ class IntakeWriter {
   void remove_owner(const Intake::Block& block, RecordId event, std::string_view owner_key,
                     std::string_view kept_fields = {});
   void ignore(Intake::Block& block, std::uint64_t line);
+  // These take what another intake held of a record, once add_event() has given it an id here.
+  void add_staged(const StagedRecord& record);
+  void add_rejection(RecordId record, const StoredRejection& stored);
   void flush();
 
   // Adds the records that waited for their version ids, and flushes.

@@ -23,9 +23,9 @@ class KeptTable {
     if (rows_.find(owner)) rows_.next();
   }
 
-  // Forgets those of the resource's owners before this one that were neither set nor kept.
-  void prune_until(std::string_view resource_prefix, std::string_view owner) {
-    for (rows_.seek(resource_prefix); rows_.valid() && rows_.key() < owner; rows_.next())
+  // Forgets those from `first` on and before this owner that were neither set nor kept.
+  void prune_until(std::string_view first, std::string_view owner) {
+    for (rows_.seek(first); rows_.valid() && rows_.key() < owner; rows_.next())
       writes_.erase(Table::kept, rows_.key());
   }
 

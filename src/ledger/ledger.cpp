@@ -94,6 +94,7 @@ void Ledger::commit(Epoch& epoch, unsigned threads) {
   }
   if (epoch.changes) epoch.changes->flush();
   epoch.writes.put(Table::meta, format_key, std::to_string(format_version));
+  epoch.writes.put(Table::meta, stamp_key, random_id());
   save_catalog(epoch.writes, next, threads, Store::Durability::at_once);
 }
 
@@ -107,6 +108,7 @@ void Ledger::commit_asides(Writes& writes, unsigned threads) {
     const auto table = static_cast<Table>(index);
     if (std::ranges::count(asides, table) == 0) writes.forget(table);
   }
+  if (writes.touches(Table::kept)) writes.put(Table::meta, stamp_key, random_id());
   store_->commit(writes, threads);
 }
 

@@ -18,6 +18,9 @@ class Ledger {
  public:
   static constexpr int format_version = 1;
   static constexpr std::string_view catalog_key = "catalog";  // In the meta table.
+  // There too. Its value is new after each commit that may change what reading an owner does, so
+  // unlike an epoch's number it also tells a restored ledger's future from its past.
+  static constexpr std::string_view stamp_key = "stamp";
 
   static std::string store_folder(const std::string& folder);
   // Throws a `guard` error that names the holder, unless this release reads that format.

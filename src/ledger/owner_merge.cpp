@@ -57,7 +57,8 @@ class OwnerMerge {
     const std::string prefix = make_owner_id(resource.id);
     held_vertices_.clear();
     skip_to_owner(records_, prefix);
-    if (resource.prunes) digests_.seek(prefix);
+    unseen_.reset();
+    if (resource.unseen != nullptr) skip_to_owner(unseen_.emplace(resource.unseen->read()), prefix);
     while (records_.has_prefix(prefix)) {
       const StagedRecord first = StagedRecord::at(records_);
       start_group(resource, first.owner);
@@ -154,20 +155,12 @@ class OwnerMerge {
                                         intake_.origin_of(last) != intake_.origin_of(record.id));
       set_records_aside();
     }
-    group_.records.push_back(record.id);
-    if (record.order > group_.order) group_.order.assign(record.order);
-    if (group_.records.size() == 1) {
-      group_.line = record.line;
-      group_.claims.assign(record.claims);
-      return;
-    }
-    group_.last_line = record.line;
+    add_content(group_, claim_set_, record);
+    if (group_.records.size() == 1) return;
     if (group_.records.size() == 2) {
-      claim_set_.add_all(group_.claims);
       trail_.clear();
       trail_.add(intake_.origin_of(group_.records.front()), group_.line, group_.claims);
     }
-    claim_set_.add_all(record.claims);
     trail_.add(intake_.origin_of(record.id), record.line, record.claims);
   }
 
@@ -179,10 +172,7 @@ class OwnerMerge {
   }
 
   void admit(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored) {
-    Owner owner{.digest = {.mapping = resource.fingerprint,
-                           .resource = resource.id,
-                           .place = resource.place,
-                           .is_remnant = group_.is_removed},
+    Owner owner{.digest = blank_digest(resource, group_),
                 .origin = intake_.origin_of(group_.records.front()),
                 .line = group_.line,
                 .order = group_.order,
@@ -206,10 +196,7 @@ class OwnerMerge {
   void replace(const ResourcePlan& resource, const std::optional<OwnerDigest>& stored,
                Owner& owner) {
     OwnerDigest& digest = owner.digest;
-    digest.content = content_of(owner.claims, owner.order);
-    if (resource.ownership == Ownership::exclusive && !digest.is_remnant) {
-      digest.hash_property = schema_[*resource.owner_type].sync_hash();
-    }
+    fill_digest(digest, schema_, resource, group_);
     owner.text = group_.text;
     if (stored == digest) {
       if (stored_text_ != owner.text) owners_.write_digest(group_.id, digest, owner.text);
@@ -251,8 +238,14 @@ class OwnerMerge {
   }
 
   void prune_until(const ResourcePlan& resource, std::string_view limit) {
-    kept_.prune_until(make_owner_id(resource.id), limit);
-    for (; digests_.valid() && digests_.key() < limit; digests_.next()) {
+    if (!unseen_) return prune_between(resource, make_owner_id(resource.id), limit);
+    for (; unseen_->valid() && unseen_->key() < limit; unseen_->next())
+      prune_between(resource, unseen_->key(), after_prefix(unseen_->key()));
+  }
+
+  void prune_between(const ResourcePlan& resource, std::string_view first, std::string_view limit) {
+    kept_.prune_until(first, limit);
+    for (digests_.seek(first); digests_.valid() && digests_.key() < limit; digests_.next()) {
       const std::string_view id = digests_.key();
       ByteReader in(digests_.value());
       if (OwnerDigest::take(in).is_adopted && !plan_.collects_adopted && !resource.truncated_by)
@@ -329,6 +322,7 @@ class OwnerMerge {
   Intake& intake_;
 
   SortedReader records_;
+  std::optional<SortedReader> unseen_;
   Cursor digests_;
   OwnerTable owners_;
   KeptTable kept_;

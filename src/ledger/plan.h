@@ -16,6 +16,7 @@
 namespace reknit {
 
 enum class RecordId : std::uint64_t;
+class Sorter;
 
 struct ResourcePlan {
   ResourceId id{};
@@ -28,6 +29,8 @@ struct ResourcePlan {
 
   bool is_read_whole = false;  // Whatever it rejected before and does not now is forgotten.
   bool prunes = false;
+  // Set if the intake leaves out owners that were read unchanged. Its keys are those not read.
+  Sorter* unseen = nullptr;
 
   // Of change events.
   bool has_versions = false;

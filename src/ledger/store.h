@@ -84,6 +84,7 @@ class Writes {
   void erase(Table table, std::string_view key) { put(table, key, {}); }
   void drop_all_to_come() { drops_all_ = true; }
   void forget(Table table) { of(table).clear(); }
+  SortedReader read(Table table) { return of(table).read(); }
   bool touches(Table table) { return of(table).size_bytes() > 0; }
 
  private:
