@@ -95,12 +95,16 @@ FileFormat format_of(const std::string& path, const FileOptions& options) {
 }
 
 std::vector<std::string> matching_files(const FileConnector& connector) {
+  return matching_files(connector, names_in(connector.folder));
+}
+
+std::vector<std::string> matching_files(const FileConnector& connector,
+                                        const std::vector<std::string>& names) {
   const RE2 regex(connector.regex, RE2::Quiet);
   if (!regex.ok()) {
     throw Error(ErrorKind::manifest,
                 fmt::format("`regex` '{}' is not valid: {}", connector.regex, regex.error()));
   }
-  const std::vector<std::string> names = names_in(connector.folder);
   std::vector<std::string> paths;
   for (const std::string& name : names) {
     if (RE2::PartialMatch(name, regex) && !is_side_file(name)) {

@@ -11,6 +11,9 @@ namespace reknit {
 
 // The connector's files, by name. Throws a `source` error if there are none.
 std::vector<std::string> matching_files(const FileConnector& connector);
+// The same in a folder that has these names, which are sorted.
+std::vector<std::string> matching_files(const FileConnector& connector,
+                                        const std::vector<std::string>& names);
 
 // The one file in the folder that is named after the resource, such as orders.csv.gz.
 // Throws a `source` error if there is none or there are several.

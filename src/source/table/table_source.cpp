@@ -35,6 +35,8 @@ class Snapshot {
     return *database_;
   }
 
+  const Connection& connection() const { return connection_; }
+
   void leave() {
     if (++finished_ == preparations_.size()) database_.reset();
   }
@@ -150,6 +152,15 @@ class TableSource final : public Source {
   std::string position() const override { return position_; }
   std::string shown_position() const override { return TimeCursor::stamp_in(position_); }
 
+  std::optional<OpenTable> open_if_whole_and_postgres() {
+    const Connection& connection = snapshot_->connection();
+    if (!window_.is_open() || table_.time.has_cursor ||
+        !scheme_of(connection.url()).starts_with("postgres"))
+      return std::nullopt;
+    Database& database = snapshot_->database();
+    return OpenTable{connection, database, *plan_};
+  }
+
  private:
   void prepare(Database& database) {
     plan_ = std::make_shared<const ReadPlan>(plan_read(database, table_, window_, use_));
@@ -173,6 +184,16 @@ class TableSource final : public Source {
 };
 
 }  // namespace
+
+std::optional<OpenTable> open_whole_postgres_table(Source& source) {
+  auto* table = dynamic_cast<TableSource*>(&source);
+  return table != nullptr ? table->open_if_whole_and_postgres() : std::nullopt;
+}
+
+std::unique_ptr<Block> block_of_rows(std::shared_ptr<const ReadPlan> plan,
+                                     std::unique_ptr<Rows> rows) {
+  return std::make_unique<TableBlock>(std::move(plan), std::move(rows), 0);
+}
 
 std::unique_ptr<Source> Databases::open(const TableConnector& table, const Connection& connection,
                                         TableUse use) {

@@ -24,4 +24,18 @@ class Databases {
   std::map<std::string, std::shared_ptr<Snapshot>> by_login_;
 };
 
+// A table's source before its first block. It lasts as long as the source.
+struct OpenTable {
+  const Connection& connection;
+  Database& database;  // In the run's snapshot.
+  const ReadPlan& plan;
+};
+
+// Connects, if the source reads a PostgreSQL table with no window and no cursor.
+std::optional<OpenTable> open_whole_postgres_table(Source& source);
+
+// Rows that the plan's statement gave, numbered from 1 unless they have a key.
+std::unique_ptr<Block> block_of_rows(std::shared_ptr<const ReadPlan> plan,
+                                     std::unique_ptr<Rows> rows);
+
 }  // namespace reknit::tables
