@@ -47,7 +47,7 @@ bool needs_no_owner(const Pipeline& pipeline, const Schema& schema) {
     steps += level.vertices.size() + level.edges.size();
     for (const VertexProgram& vertex : level.vertices) {
       const VertexType& type = schema[vertex.type];
-      const auto is_value = [&](const Feed& feed) { return !type.is_key(feed.property); };
+      const auto is_value = [&](const reknit::Feed& feed) { return !type.is_key(feed.property); };
       if (type.keeps_versions()) ++versions;
       if (!type.keeps_versions() && vertex.gives_values() &&
           std::any_of(vertex.feeds.begin(), vertex.feeds.end(), is_value)) {
@@ -84,7 +84,7 @@ Pipeline key_pipeline(Pipeline pipeline, const Schema& schema) {
     for (VertexProgram& vertex : level.vertices) {
       vertex.filter = {};
       vertex.required.clear();
-      std::erase_if(vertex.feeds, [&](const Feed& feed) {
+      std::erase_if(vertex.feeds, [&](const reknit::Feed& feed) {
         return !feed.identifies && !schema[vertex.type].is_key(feed.property);
       });
     }
