@@ -6,6 +6,7 @@
 
 #include "cli/console.h"
 #include "cli/operator_output.h"
+#include "cluster.h"
 #include "inputs.h"
 #include "reknit/graph.h"
 
@@ -205,6 +206,15 @@ void define_commands(py::module_& module) {
       return plans ? graph.plan(run) : graph.run(run);
     });
   });
+  module.def("run_on",
+             [](const py::object& given, const Manifest& manifest, const py::dict& options) {
+               Command command(manifest, options);
+               return command.report([manifest, where = options_of(options, *command.caller),
+                                      run = run_options_of(options, command.caller),
+                                      host = cluster_of(given, command.caller)](Graph&) {
+                 return cluster::run_on(*host, manifest, where, run);
+               });
+             });
   module.def("delete_vertices", [](const Manifest& manifest, const py::dict& options,
                                    const std::string& type, const py::object& keys, bool erases) {
     Command command(manifest, options);

@@ -6,9 +6,7 @@
 #include "source/arrow/taped_value.h"
 
 namespace reknit::python {
-namespace {
 
-// Runs Python code on the caller's thread, or with no caller on this one.
 void in_python(const std::shared_ptr<Caller>& caller, const std::function<void()>& code) {
   const auto translated = [&] {
     try {
@@ -22,6 +20,8 @@ void in_python(const std::shared_ptr<Caller>& caller, const std::function<void()
   const py::gil_scoped_acquire gil;
   translated();
 }
+
+namespace {
 
 class PythonFeed final : public RecordFeed {
  public:

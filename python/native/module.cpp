@@ -3,6 +3,7 @@
 #include <pybind11/stl.h>
 
 #include "cli/command_line.h"
+#include "cluster.h"
 #include "commands.h"
 #include "inputs.h"
 #include "reknit/db_config.h"
@@ -115,4 +116,5 @@ PYBIND11_MODULE(_core, module) {
   define_manifest(module);
   define_connections(module);
   define_commands(module);
+  define_executor(module);
 }

@@ -201,8 +201,8 @@ class Worker final : public RecordSink {
 
 }  // namespace
 
-void read_inputs(std::vector<Input>& inputs, Binding& binding, const ReadOptions& options,
-                 Intake& intake, Journal& journal) {
+CastNotices read_inputs(std::vector<Input>& inputs, Binding& binding, const ReadOptions& options,
+                        Intake& intake, Journal& journal) {
   Dispatcher dispatcher(inputs, binding, intake, journal);
   Relations relations(binding.catalog.schema, options.check_names);
   run_tasks(options.threads, options.threads, [&](std::size_t) {
@@ -216,9 +216,7 @@ void read_inputs(std::vector<Input>& inputs, Binding& binding, const ReadOptions
   binding.catalog.add_edge_types(relations.schema());
   if (options.known_texts != nullptr) intake.take_recognised(std::move(*options.known_texts));
   intake.close(binding.catalog);
-  for (const std::string& warning : dispatcher.notices().warnings(binding.catalog.schema)) {
-    journal.warn(warning);
-  }
+  return dispatcher.notices();
 }
 
 }  // namespace reknit

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "cast/relations.h"
+#include "cast/caster.h"
 #include "ledger/intake.h"
 #include "ledger/known_texts.h"
 #include "run/binding.h"
@@ -22,7 +22,7 @@ struct ReadOptions {
 
 // Reads the inputs to their ends, and casts their records into the intake on all threads.
 // The edge types that records name join the binding's catalog.
-void read_inputs(std::vector<Input>& inputs, Binding& binding, const ReadOptions& options,
-                 Intake& intake, Journal& journal);
+[[nodiscard]] CastNotices read_inputs(std::vector<Input>& inputs, Binding& binding,
+                                      const ReadOptions& options, Intake& intake, Journal& journal);
 
 }  // namespace reknit

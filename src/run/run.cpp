@@ -9,6 +9,8 @@
 #include "core/text.h"
 #include "reknit/graph.h"
 #include "run/clear.h"
+#include "run/cluster/comparison.h"
+#include "run/cluster/shares.h"
 #include "run/extent.h"
 #include "run/guards.h"
 #include "run/host_batcher.h"
@@ -26,41 +28,76 @@ using RecordVisitor = std::function<void(const RecordOutcome&)>;
 // The one path of `load`, `sync`, `upsert` and `plan`.
 class Run {
  public:
-  Run(const ManifestDocument& manifest, const Options& options, const RunOptions& run)
+  Run(const ManifestDocument& manifest, const Options& options, const RunOptions& run,
+      cluster::Cluster* cluster = nullptr)
       : manifest_(manifest),
         options_(options),
         run_(run),
+        cluster_(cluster),
         journal_(options.observer, name_of(run.mode)) {}
 
   // With `planned` it only rehearses, and tells that of each record.
   Report execute(const RecordVisitor* planned) try {
     journal_.begin("open");
     Place place(manifest_, options_);
+    const std::string state_dir = place.state_dir;
     resources_ = choose_resources(manifest_, run_);
     Writer& writer = writer_.emplace(manifest_, options_, std::move(place), journal_,
                                      run_.rebuild || run_.clear, planned != nullptr);
     writer.learn(facts_for_run(writer.manifest(), run_, resources_, writer.staging().scratch()));
-    inputs_ = open_inputs(writer.manifest(), run_, resources_, writer.staging().scratch(),
-                          [&](const std::string& message) { journal_.warn(message); });
+    open(writer);
     writer.catch_up();
     if (run_.clear && planned == nullptr) clear_graph(writer);
 
+    if (cluster_ != nullptr) {
+      writer.staging().begin({});  // What a cluster has compared is never resumed.
+      comparison_.emplace(*cluster_, writer, state_dir, run_, journal_);
+    }
+    const std::size_t earlier_warnings = journal_.report().warnings.size();
+    while (!read_and_commit(writer, planned)) {
+      journal_.report().warnings.resize(earlier_warnings);
+      journal_.report().resources.clear();
+      open(writer);
+    }
+    if (planned == nullptr) {
+      for (const Input& input : inputs_) input.source->confirm();
+    }
+    if (comparison_) comparison_->update_copy();
+    writer.staging().finish();
+    return writer.finish();
+  } catch (const Error& error) {
+    if (writer_) writer_->note_failure(error);
+    throw;
+  }
+
+ private:
+  void open(Writer& writer) {
+    inputs_.clear();
+    inputs_ = open_inputs(writer.manifest(), run_, resources_, writer.staging().scratch(),
+                          [&](const std::string& message) { journal_.warn(message); });
+  }
+
+  // Returns false, with nothing written, if a cluster left out owners that prove to matter.
+  bool read_and_commit(Writer& writer, const RecordVisitor* planned) {
     Binding binding = writer.bind();
     if (!run_.full && !run_.rebuild) hand_back_positions(inputs_, binding, run_.mode);
     refuse_short_reads(inputs_, manifest_, run_);
-    Intake intake(writer.staging().scratch(),
-                  planned == nullptr ? Intake::Keeps::files_to_save : Intake::Keeps::lines);
+    Intake intake(writer.staging().scratch(), planned != nullptr ? Intake::Keeps::lines
+                                              : comparison_      ? Intake::Keeps::nothing
+                                                                 : Intake::Keeps::files_to_save);
     journal_.begin("read");
     read_or_resume(writer, binding, intake);
     refuse_short_reads(inputs_, manifest_, run_);
     take_positions(inputs_, binding, run_.mode);
 
     journal_.begin("compare");
-    const EpochPlan plan = plan_for(binding, intake);
+    EpochPlan plan = plan_for(binding, intake);
+    if (comparison_) comparison_->add_unseen_owners(plan);
     Epoch epoch(writer.ledger().store(), binding.catalog, writer.staging().scratch(),
                 writer.logs_changes());
     if (planned != nullptr) epoch.only_rehearse();
     epoch.work_out(plan, intake, writer.link());
+    if (comparison_ && !comparison_->accept(epoch, intake)) return false;
     if (epoch.tally.scattered_owners > 0) {
       journal_.warn(fmt::format(
           "{} had messages in more than one partition, so the last by partition counts, which may "
@@ -82,17 +119,9 @@ class Run {
     if (planned != nullptr) show_plan(epoch, intake, *planned);
 
     writer.commit(epoch);
-    if (planned == nullptr) {
-      for (const Input& input : inputs_) input.source->confirm();
-    }
-    writer.staging().finish();
-    return writer.finish();
-  } catch (const Error& error) {
-    if (writer_) writer_->note_failure(error);
-    throw;
+    return true;
   }
 
- private:
   void show_plan(const Epoch& epoch, const Intake& intake, const RecordVisitor& visit) {
     auto& changes = journal_.report().plan.emplace();
     for (const auto& entry : *epoch.tally.by_type) changes.push_back(entry.second);
@@ -121,7 +150,9 @@ class Run {
 
   void read_or_resume(Writer& writer, Binding& binding, Intake& intake) {
     std::vector<std::string> versions;
-    const Staging::Leftovers leftovers = writer.staging().begin(stamp(binding, writer.limits()));
+    const Staging::Leftovers leftovers =
+        comparison_ ? Staging::Leftovers()
+                    : writer.staging().begin(stamp(binding, writer.limits()));
     if (leftovers.work) {
       journal_.note("resuming with the records that a stopped run staged");
       std::vector<std::string> warnings;
@@ -136,6 +167,7 @@ class Run {
         journal_.note(
             "discarded what a stopped run staged, since the manifest or the sources have changed");
       }
+      if (comparison_) comparison_->take_over(inputs_, binding, intake);
       const auto check_names = [&](const Schema& schema) { writer.target().check_names(schema); };
       // An upsert's owners hold more than its records say.
       const bool patches = run_.mode == Mode::upsert;
@@ -143,10 +175,14 @@ class Run {
                                    ? KnownTexts()
                                    : texts_worth_knowing(inputs_, binding, writer.ledger().store(),
                                                          options_.memory_limit_bytes);
-      read_inputs(inputs_, binding,
-                  {writer.threads(), writer.limits(), run_.mode == Mode::sync, check_names,
-                   run_.vertex_types, patches ? nullptr : &known_texts},
-                  intake, journal_);
+      CastNotices notices =
+          read_inputs(inputs_, binding,
+                      {writer.threads(), writer.limits(), run_.mode == Mode::sync, check_names,
+                       run_.vertex_types, patches ? nullptr : &known_texts},
+                      intake, journal_);
+      if (comparison_) comparison_->add_notices(notices);
+      for (const std::string& warning : notices.warnings(binding.catalog.schema))
+        journal_.warn(warning);
       journal_.report().work.records_recognised = intake.known_records();
       for (const Input& input : inputs_) versions.push_back(input.source->version());
 
@@ -240,9 +276,11 @@ class Run {
   const ManifestDocument& manifest_;
   const Options& options_;
   const RunOptions& run_;
+  cluster::Cluster* cluster_;
   Journal journal_;
   std::vector<std::size_t> resources_;
   std::optional<Writer> writer_;  // It outlives the inputs, which use its scratch space.
+  std::optional<cluster::Comparison> comparison_;
   std::vector<Input> inputs_;
 };
 
@@ -250,6 +288,12 @@ class Run {
 
 Report run_once(const ManifestDocument& manifest, const Options& options, const RunOptions& run) {
   return Run(manifest, options, run).execute(nullptr);
+}
+
+Report cluster::run_on(Cluster& cluster, const Manifest& manifest, const Options& options,
+                       RunOptions run) {
+  reserve_resources(run, manifest.document(), cluster);
+  return Run(manifest.document(), options, run, &cluster).execute(nullptr);
 }
 
 Graph::Graph(Manifest manifest, Options options)
