@@ -1,5 +1,6 @@
 import os
 import shutil
+import sys
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -9,8 +10,9 @@ pytest.register_assert_rewrite("harness")
 
 from harness.databases import MariaDatabase, PostgresDatabase, SqliteFile, Tables  # noqa: E402
 from harness.following import FollowedPostgres, Follower, Notes  # noqa: E402
-from harness.program import ROOT, Project  # noqa: E402
+from harness.program import PROGRAM, ROOT, Project  # noqa: E402
 from harness.server_targets import FalkorDbGraph, Neo4jGraph  # noqa: E402
+from harness.spark import Spark  # noqa: E402
 from harness.streams import Api, Broker, Stream  # noqa: E402
 from harness.targets import Sqlite  # noqa: E402
 from servers import FalkorDB, Kafka, MariaDB, Neo4j, PostgreSQL, Unavailable  # noqa: E402
@@ -224,6 +226,27 @@ def broker():
     """Its tests carry the marks `server` and `xdist_group("kafka")`, so that it starts once."""
     with available(Kafka, password=PASSWORD) as server:
         yield Broker(server)
+
+
+@pytest.fixture(scope="session")
+def wheel_stage(tmp_path_factory):
+    """The wheel, installed. Its tests share the worker of "mariadb", so that it is built once."""
+    from manual.installs import with_the_wheel
+
+    return with_the_wheel(tmp_path_factory.mktemp("wheel"))
+
+
+@pytest.fixture(scope="session")
+def spark(request, tmp_path_factory):
+    """Its tests carry the marks `server` and `xdist_group("mariadb")`."""
+    if os.environ.get("REKNIT_SPARK_FROM_BUILD"):
+        python, path = sys.executable, str(PROGRAM.parent / "python")
+    else:
+        python, path = request.getfixturevalue("wheel_stage").venv / "bin/python", ""
+    folder = tmp_path_factory.mktemp("spark")
+    made = available(Spark, folder=folder, python=python, variables={"PYTHONPATH": path})
+    yield made
+    made.kill()
 
 
 @pytest.fixture

@@ -8,8 +8,8 @@ from manual.blocks import BLOCKS, PAGES, blocks_of, hides_a_block
 from manual.scenes import SCENES
 from manual.stage import Stage
 
-# test_install.py and test_install_python.py run the blocks with these marks.
-INSTALLS = ("pip", "git", "wheel", "deb", "prefix", "consumer")
+# test_install.py, test_install_python.py and test_spark.py run the blocks with these marks.
+INSTALLS = ("pip", "git", "wheel", "deb", "prefix", "consumer", "spark")
 
 
 def play(block, stage):

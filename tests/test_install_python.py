@@ -2,10 +2,8 @@
 
 import re
 import select
-import shlex
 import shutil
 import subprocess
-import sys
 import tempfile
 import zipfile
 from pathlib import Path
@@ -15,8 +13,9 @@ import pytest
 from harness.databases import MariaDatabase
 from harness.program import PROGRAM, ROOT, reknit
 from manual.blocks import marked
-from manual.scenes import checkout, shop, with_connector
-from manual.stage import Stage, check_demo
+from manual.installs import in_a_new_environment
+from manual.scenes import shop, with_connector
+from manual.stage import check_demo
 from servers.proxy import Proxy
 
 pytestmark = pytest.mark.slow
@@ -25,36 +24,9 @@ pytestmark = pytest.mark.slow
 SYSTEM_LIBRARY = re.compile(r"(ld-linux.*|lib(c|dl|gcc_s|m|pthread|resolv|rt|stdc\+\+|z))\.so")
 
 
-def like_the_tested_build():
-    """Variables with which ccache finds the engine's objects, so that none is compiled again."""
-    cache = (PROGRAM.parent / "CMakeCache.txt").read_text()
-    settings = dict(re.findall(r"^(\w+):\w+=(.*)", cache, re.MULTILINE))
-    is_strict = "-Werror" in (PROGRAM.parent / "build.ninja").read_text()
-    flags = f"-DCMAKE_CXX_FLAGS_RELEASE={settings['CMAKE_CXX_FLAGS_RELEASE']}"
-    return {
-        "CXX": settings["CMAKE_CXX_COMPILER"],
-        "CMAKE_CXX_COMPILER_LAUNCHER": "ccache",
-        "CMAKE_ARGS": shlex.join([flags, f"-DREKNIT_WERROR={is_strict}"]),
-    }
-
-
 @pytest.fixture
 def stage(tmp_path):
-    """With a new virtual environment active, and the checkout's program off the path."""
-    made = Stage(tmp_path)
-    made.venv = tmp_path / "venv"
-    made.call(sys.executable, "-m", "venv", made.venv)
-    pins = re.findall(
-        r"(?:pybind11|scikit-build-core)==\S+", (ROOT / "requirements-dev.txt").read_text()
-    )
-    (tmp_path / "pins.txt").write_text("\n".join(pins))
-    path = made.variables["PATH"].replace(str(PROGRAM.parent), str(made.venv / "bin"))
-    made.variables = like_the_tested_build() | {
-        "PATH": path,
-        "PYTHONPATH": "",
-        "PIP_CONSTRAINT": str(tmp_path / "pins.txt"),
-    }
-    return made
+    return in_a_new_environment(tmp_path)
 
 
 def check_package(stage):
@@ -135,10 +107,8 @@ def check_a_login_by_plugin(stage, server):
 
 @pytest.mark.server
 @pytest.mark.xdist_group("mariadb")
-def test_the_wheel_carries_its_libraries(stage, mariadb_server):
-    checkout(stage, None)
-    (block,) = marked("wheel")
-    stage.run(block)
+def test_the_wheel_carries_its_libraries(wheel_stage, mariadb_server):
+    stage = wheel_stage
     (wheel,) = stage.folder.glob("dist/reknit-*-manylinux*.whl")
     with zipfile.ZipFile(wheel) as archive:
         licenses = [Path(name).name for name in archive.namelist() if "/licenses/" in name]
