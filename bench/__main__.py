@@ -16,7 +16,7 @@ from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from bench import chart, follow, loads, package, report, shapes, table
+from bench import chart, follow, loads, package, report, shapes, spark, table
 from bench.rows import Row
 from bench.running import BUILD, Failed, Run
 from tests.servers import Unavailable
@@ -33,6 +33,7 @@ SECTIONS: dict[str, tuple[str, Callable[[Run], Iterator[Row]]]] = {
     "follow-neo4j": ("Following into Neo4j", partial(follow.section, "neo4j")),
     "follow-sqlite": ("Following into SQLite", partial(follow.section, "sqlite")),
     "shapes": ("Other shapes, into SQLite", shapes.section),
+    "spark": ("On Spark, into SQLite", spark.section),
     "sqlite": ("SQLite", loads.sqlite),
     "graflo": ("GraFlo", loads.graflo),
     "memory": ("Memory, into SQLite", loads.memory),
