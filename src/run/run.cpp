@@ -55,9 +55,9 @@ class Run {
     }
     const std::size_t earlier_warnings = journal_.report().warnings.size();
     while (!read_and_commit(writer, planned)) {
+      open(writer);
       journal_.report().warnings.resize(earlier_warnings);
       journal_.report().resources.clear();
-      open(writer);
     }
     if (planned == nullptr) {
       for (const Input& input : inputs_) input.source->confirm();

@@ -5,6 +5,7 @@ import json
 import logging
 import re
 import sys
+from pathlib import Path
 from typing import Any
 
 import reknit.spark
@@ -36,10 +37,9 @@ def _parse(words: list[str]) -> dict[str, Any]:
     add("--copy-dir", help="a folder that all machines see; default: spark/ in the state folder")
     add("--prune", action="store_true", help="for a sync: removes the owners that are not read")
     add("--full", action="store_true", help="also writes the copy of the ledger anew")
-    for flag in ("--target", "--state-dir", "--staging-dir", "--changes"):
+    for flag in ("--target", "--state-dir", "--staging-dir", "--changes", "--report"):
         add(flag)
-    for flag in ("--take-over", "--json"):
-        add(flag, action="store_true")
+    add("--take-over", action="store_true")
     for flag in ("--max-rejects", "--threads"):
         add(flag, type=int)
     add("--memory-limit-bytes", type=int, help="the committer's")
@@ -56,7 +56,7 @@ def _parse(words: list[str]) -> dict[str, Any]:
 def main() -> int:
     options = _parse(sys.argv[1:])
     run = getattr(reknit.spark, options.pop("command"))
-    prints_json = options.pop("json", False)
+    report_path = options.pop("report", None)
     log = logging.getLogger("reknit")
     log.addHandler(logging.StreamHandler())
     log.setLevel(logging.INFO)
@@ -68,8 +68,8 @@ def main() -> int:
         print(f"error: {error}", file=sys.stderr)
         return next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind))
     print(report, file=sys.stderr)
-    if prints_json:
-        print(json.dumps(report.to_dict()))
+    if report_path is not None:
+        Path(report_path).write_text(json.dumps(report.to_dict()) + "\n")
     return 0 if report.ok else _HAS_REJECTS
 
 

@@ -55,6 +55,7 @@ class SparkCluster:
         self._copy_dir = copy_dir
         self._copy: CopyFiles | None = None
         self._file_sizes: dict[str, int] = {}
+        self._handovers: list[str] = []
         self._cause: BaseException | None = None
         self.frames = dict(frames or {})
         self.table_parts = self._spark.sparkContext.defaultParallelism
@@ -63,9 +64,16 @@ class SparkCluster:
         return self
 
     def __exit__(self, _: object, error: BaseException | None, __: object) -> None:
-        """The engine passes on only the text of an error."""
+        # The engine passes on only the text of an error.
         if isinstance(error, SourceError) and self._cause is not None:
             error.__cause__ = self._cause
+        try:
+            for handover in self._handovers:
+                self._files.folder.remove(handover)
+        except (Py4JError, PySparkException):
+            logging.getLogger("reknit").warning(
+                "%s keeps scratch files until the next run", self._files.folder.url
+            )
 
     @contextmanager
     def _step(self, action: str) -> Iterator[None]:
@@ -111,29 +119,17 @@ class SparkCluster:
         folder, handover = self._files.folder, self._files.new_handover()
         assignment = Assignment(*self._manifest, brief)
         readers = Readers(self._spark, assignment, self.frames, self._file_sizes)
-        try:
-            with self._step("compare the records with the ledger"):
-                urls = [without_wildcards(folder.url_of(layer)) for layer in layers]
-                copy = self._spark.read.options(**STRICT).schema(SPARK_SCHEMA).parquet(*urls)
-                rows = reduce(type(copy).union, readers.read([Share(*s) for s in shares]), copy)
-                rows = rows.repartition("key").sortWithinPartitions("key", "place")
-                passed = rows.mapInArrow(partial(sift_rows, assignment), SPARK_SCHEMA)
-                passed.write.parquet(folder.url_of(handover))
-        except BaseException:
-            self._clean_up()
-            raise
+        self._handovers.append(handover)
+        with self._step("compare the records with the ledger"):
+            urls = [without_wildcards(folder.url_of(layer)) for layer in layers]
+            copy = self._spark.read.options(**STRICT).schema(SPARK_SCHEMA).parquet(*urls)
+            rows = reduce(type(copy).union, readers.read([Share(*s) for s in shares]), copy)
+            rows = rows.repartition("key").sortWithinPartitions("key", "place")
+            passed = rows.mapInArrow(partial(sift_rows, assignment), SPARK_SCHEMA)
+            passed.write.parquet(folder.url_of(handover))
         return self._hand_over(readers.own_rows, handover)
 
     def _hand_over(self, own_rows: list[Buffers], handover: str) -> Iterator[Buffers]:
         yield from own_rows
         with self._step(f"read {self._files.folder.url_of(handover)}"):
             yield from self._files.read_handover(handover)
-        self._clean_up()
-
-    def _clean_up(self) -> None:
-        try:
-            self._files.remove_handovers()
-        except Py4JError:
-            logging.getLogger("reknit").warning(
-                "%s keeps scratch files until the next run", self._files.folder.url
-            )

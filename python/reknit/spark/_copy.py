@@ -10,6 +10,7 @@ from pathlib import Path
 
 import pyarrow.parquet
 from py4j.protocol import Py4JError
+from pyspark.errors import PySparkException
 
 from reknit.spark._rows import ARROW_SCHEMA, Buffers, drain, from_arrow, to_arrow
 from reknit.spark._storage import Folder
@@ -38,7 +39,7 @@ class CopyFiles:
             saved = json.loads(Path(self._local).read_bytes())
             is_whole = saved["layers"] == self._sizes(list(saved["layers"]))
             return bytes.fromhex(saved["note"]) if is_whole else b""
-        except (Py4JError, ValueError, KeyError, TypeError):
+        except (Py4JError, PySparkException, ValueError, KeyError, TypeError):
             return b""
 
     def _sizes(self, layers: list[str]) -> dict[str, dict[str, int]]:
@@ -78,7 +79,7 @@ class CopyFiles:
                 yield from map(from_arrow, filter(len, file.iter_batches(4096, use_threads=False)))
 
     def remove_handovers(self) -> None:
-        """Those of stopped runs too. They hold records' values."""
+        """Those that killed runs left. They hold records' values."""
         for name in self.folder.names() if self.folder.exists() else ():
             if _HANDOVER.fullmatch(name):
                 self.folder.remove(name)

@@ -161,6 +161,10 @@ void Handover::stage(std::size_t resource, const Binding& binding, Intake& intak
     }
   }
   writer.flush();
+  if (rows.valid()) return;
+  // The later stages need the memory.
+  next_record_.reset();
+  records_.clear();
 }
 
 const Reading& Handover::reading_of(std::string_view piece) const {
