@@ -1,6 +1,7 @@
 import os
 import shutil
 import sys
+import sysconfig
 from contextlib import ExitStack, closing
 from pathlib import Path
 
@@ -242,7 +243,9 @@ def spark(request, tmp_path_factory):
     if os.environ.get("REKNIT_SPARK_FROM_BUILD"):
         python, path = sys.executable, str(PROGRAM.parent / "python")
     else:
-        python, path = request.getfixturevalue("wheel_stage").venv / "bin/python", ""
+        # Spark needs pandas, which the tests' own environment lends it. That has no Reknit.
+        python = request.getfixturevalue("wheel_stage").venv / "bin/python"
+        path = sysconfig.get_path("purelib")
     folder = tmp_path_factory.mktemp("spark")
     made = available(Spark, folder=folder, python=python, variables={"PYTHONPATH": path})
     yield made
