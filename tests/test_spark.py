@@ -38,6 +38,10 @@ works = spark.read.json(path)
 works = works.repartitionByRange(3, "id").mapInArrow(hinder, works.schema)
 result = reknit.spark.sync(manifest, {"works": works}, prune=True, **options).to_dict()
 """
+MISSED_COLUMNS = [
+    f"<works>: no column '{name}', so it has no value in any row"
+    for name in ("author_position", "score")
+]
 UNHINDERED = "def hinder(batches): return batches"
 KILLING_AN_EXECUTOR = """
 def hinder(batches):
@@ -78,8 +82,10 @@ def test_openalex_from_frames_with_a_failed_job_and_a_killed_executor(twins, spa
     def on_spark(version, hinder):
         path = str(data / version / "works.jsonl.gz")
         names = {"path": path, "manifest": str(manifest), "options": options}
+        report = spark.call(hinder + WORKS_AS_A_FRAME, **names)
         # Only a table has columns to miss, and a file of JSON gives no such warning.
-        return spark.call(hinder + WORKS_AS_A_FRAME, **names) | {"warnings": []}
+        warnings = [text for text in report["warnings"] if text not in MISSED_COLUMNS]
+        return report | {"warnings": warnings}
 
     def locally(project, version):
         return project.run("sync", "--prune", "--max-delete", "100%", "--input", data / version)
@@ -130,6 +136,11 @@ def test_an_owner_folds_in_the_order_of_files_of_every_kind(twins, spark):
     pyarrow.parquet.write_table(table, twins.folder / "rows-3.parquet", row_group_size=1)
     twins.write("rows-4.jsonl.gz", gzip.compress(b'{"id": 1, "d": "packed"}\n{"id": "\xff"}'))
     twins.write("rows-5.jsonl", "")
+    twins.write("rows-6.jsonl.gz", gzip.compress(b""))
+    # Spark's own reader would refuse this file beside the other, or change its values.
+    kinds = {"id": (30, "int32"), "a": (5, "duration[s]"), "c ": (1, "timestamp[ns]")}
+    table = pyarrow.table({name: pyarrow.array([v], kind) for name, (v, kind) in kinds.items()})
+    pyarrow.parquet.write_table(table, twins.folder / "rows-7.parquet")
     manifest, twin = twins.folder / "graph.yaml", twins.twin.target
     manifest.write_text(manifest.read_text().replace('"a",', '{"name": "id", "type": "INT"}, "a",'))
 
@@ -144,6 +155,16 @@ def test_an_owner_folds_in_the_order_of_files_of_every_kind(twins, spark):
     positions = {Path(reject["position"]).name for reject in twins.twin.rejects()}
     assert positions == {"rows-1 [é]%20.jsonl:252", "rows-2.csv:4", "rows-4.jsonl.gz:2"}
 
+    assert twin.query("SELECT a FROM Row WHERE id = 30") == [(5,)]
+
+    colon = twins.write("rows-10:00.jsonl", '{"id": 20}')
+    with pytest.raises(Raised, match=r"rows-10:00\.jsonl: Spark cannot open a file with ':'"):
+        twins.cluster_alone("load")
+    colon.unlink()
+    colon.with_name("rows-8.jsonl").symlink_to("nowhere")
+    with pytest.raises(Raised, match=r"rows-8\.jsonl: cannot read the file"):
+        twins.cluster_alone("load")
+    colon.with_name("rows-8.jsonl").unlink()
     twins.write("_rows.jsonl", '{"id": 20}')
     manifest.write_text(manifest.read_text().replace("^rows", "rows"))
     with pytest.raises(Raised, match="Spark passes over some of the files"):
@@ -178,6 +199,40 @@ def test_a_frame_is_numbered_across_partitions_and_a_torn_copy_is_replaced(twins
     assert has_note(report, ANEW)
     assert passed_on(report) == (10, 0)
     assert sorted(path.name[:5] for path in copy.glob("[!.]*")) == ["copy.", "epoch"]
+
+
+def test_a_frame_that_the_driver_holds_keeps_its_order_and_its_handover_is_private(twins, spark):
+    describe(twins, [{"name": "Row", "properties": ["v"]}], rows=[{"vertex": "Row"}])
+    code = """
+    import pandas
+    from reknit.spark._copy import CopyFiles
+    from unittest import mock
+    import os
+    modes, read = [], CopyFiles.read_handover
+    def noting_the_mode(files, name):
+        modes.append(os.stat(os.path.join(options["copy_dir"], name)).st_mode & 0o777)
+        return read(files, name)
+    frame = spark.createDataFrame(pandas.DataFrame(records))
+    with mock.patch.object(CopyFiles, "read_handover", noting_the_mode):
+        report = reknit.spark.load(manifest, {"rows": frame}, **options)
+    result = report.to_dict(), frame.rdd.getNumPartitions(), modes
+    """
+    # The owner 9 ends the first partition and starts the second.
+    records = [{"id": key, "v": at} for at, key in enumerate((1, 2, 3, 9, 9, 4, 5, 6))]
+    manifest = str(twins.folder / "graph.yaml")
+    options = {"target": twins.twin.target.url, "copy_dir": str(twins.folder / "copy")}
+    report, parts, modes = spark.call(code, records=records, manifest=manifest, options=options)
+    assert (parts, modes) == (2, [0o700])
+    assert report["records"]["read"] == 8
+    assert twins.twin.target.query("SELECT v FROM Row WHERE id = 9") == [(4,)]
+
+
+def test_passwords_leave_the_url_that_spark_logs():
+    from reknit.spark._readers import without_passwords  # It imports pyspark.
+
+    address = "//db/shop?password=a%26b+c&sslmode=require&sslpassword=d"
+    passwords = {"password": "a&b+c", "sslpassword": "d"}
+    assert without_passwords(address) == ("//db/shop?sslmode=require", passwords)
 
 
 def test_a_postgresql_table_gives_the_values_and_positions_of_a_local_read(

@@ -63,7 +63,7 @@ class PythonRows final : public cluster::RowFeed {
 };
 
 py::tuple tuple_of(const cluster::Share& share) {
-  constexpr std::array ways = {"frame", "parquet", "lines", "file", "table"};
+  constexpr std::array ways = {"frame", "lines", "file", "table"};
   const auto& [address, user, password, preamble, select, conditions] = share.table;
   return py::make_tuple(ways.at(static_cast<std::size_t>(share.way)), share.resource,
                         share.connector, share.path,
@@ -81,9 +81,9 @@ class PythonCluster final : public cluster::Cluster {
   Folder list(const std::string& definition, const std::string& path) override {
     Folder folder;
     in_python(caller_, [&] {
-      std::tie(folder.path, folder.names) =
+      std::tie(folder.path, folder.stamps) =
           given_->attr("list_folder")(definition, path)
-              .cast<std::pair<std::string, std::vector<std::string>>>();
+              .cast<std::pair<std::string, std::map<std::string, std::string>>>();
     });
     return folder;
   }
@@ -122,12 +122,14 @@ class PythonCluster final : public cluster::Cluster {
   std::shared_ptr<Caller> caller_;
 };
 
+// Of one task.
 struct Executor {
   std::shared_ptr<const cluster::Assignment> assignment;
+  cluster::Closing closing{};
 };
 
 std::unique_ptr<cluster::RowFeed> cast_given(
-    const Executor& executor, const std::tuple<std::uint32_t, std::uint64_t, std::uint32_t>& id,
+    Executor& executor, const std::tuple<std::uint32_t, std::uint64_t, std::uint32_t>& id,
     const py::object& content, std::uint64_t lines, bool is_trial, const std::string& folder) {
   cluster::Piece piece{.lines = lines, .is_trial = is_trial};
   std::tie(piece.share, piece.start, piece.number) = id;
@@ -137,7 +139,7 @@ std::unique_ptr<cluster::RowFeed> cast_given(
     piece.content = std::get<std::shared_ptr<ArrowTable>>(records_of(content, nullptr));
   }
   const py::gil_scoped_release no_gil;
-  return cluster::cast_piece(*executor.assignment, piece, folder);
+  return cluster::cast_piece(*executor.assignment, piece, folder, executor.closing);
 }
 
 }  // namespace
@@ -157,7 +159,8 @@ void define_executor(py::module_& module) {
       .def(py::init([](const Manifest& manifest, const std::string& brief) {
         return Executor{cluster::read_assignment(manifest, brief)};
       }))
-      .def("cast", cast_given)
+      .def("cast", cast_given, py::keep_alive<0, 1>())
+      .def("close", [](const Executor& executor) { return buffers_of(executor.closing.row()); })
       .def("sieve",
            [](const Executor& executor) { return cluster::make_sieve(executor.assignment); });
 }

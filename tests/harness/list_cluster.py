@@ -3,14 +3,16 @@ more histories than Spark has time for. The engine and the executors' tasks are 
 
 import os
 import zlib
+from functools import partial
 from pathlib import Path
 
 import pyarrow
 
 from reknit import Report, _core
 from reknit.commands import _connections
+from reknit.spark._listing import local_files
 from reknit.spark._rows import ARROW_SCHEMA, drain, from_arrow, to_arrow
-from reknit.spark._tasks import FILE, START, Assignment, cast, cast_rows, sift_rows
+from reknit.spark._tasks import FILE, START, Assignment, cast_rows, of_files, sift_rows
 
 
 def rows_of(batches):
@@ -34,15 +36,16 @@ class ListCluster:
         self.jobs = 0
         # Each may change the rows on their way.
         self.after_cast = self.after_sieves = lambda rows: rows
+        self.run_task = lambda task: task()
 
-    def run(self, mode, manifest, options):
+    def run(self, mode, manifest, options, native=None):
         self.manifest = Path(manifest).read_bytes(), manifest
         options = options | {"mode": mode, "connections": _connections({})}
-        native = _core.Manifest.read(os.fsencode(manifest))
+        native = native or _core.Manifest.read(os.fsencode(manifest))
         return Report(*_core.run_on(self, native, options)).to_dict()
 
     def list_folder(self, definition, path):
-        return path, [entry.name for entry in os.scandir(path) if entry.is_file()]
+        return path, {name: file.stamp for name, file in local_files(path).items()}
 
     def open_copy(self, state_dir, scratch_dir):
         return self.note
@@ -55,20 +58,18 @@ class ListCluster:
 
     def cast_file(self, assignment, number, way, path):
         content, name = Path(path).read_bytes(), os.path.basename(path)
-        if way == "file" or not content or name.endswith(".gz"):
-            made = cast(assignment.executor(), (number, 0, 0), content, file_name=name)
-            return rows_of(map(to_arrow, made))
-        lines = content.splitlines()
-        starts = sorted(self.rng.randrange(4) for _ in lines)
-        batch = pyarrow.record_batch({"value": lines, FILE: [""] * len(lines), START: starts})
-        return rows_of(cast_rows(assignment, way, {"": number}, [batch]))
+        way = "file" if not content or name.endswith(".gz") else way
+        values = [content] if way == "file" else content.splitlines()
+        starts = sorted(self.rng.randrange(4) for _ in values)
+        batch = pyarrow.record_batch({"value": values, FILE: [name] * len(values), START: starts})
+        return rows_of(cast_rows(assignment, way, {name: number}, of_files([batch])))
 
     def compare(self, brief, shares, layers):
         self.jobs += 1
         assignment = Assignment(*self.manifest, brief)
         rows = []
         for number, (way, _, _, path, _) in enumerate(shares):
-            rows += self.cast_file(assignment, number, way, path)
+            rows += self.run_task(partial(self.cast_file, assignment, number, way, path))
         rows = self.after_cast(rows) + [row for name in layers for row in self.layers[name]]
         passed = []
         for part in range(3):

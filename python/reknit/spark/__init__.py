@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Unpack
 from reknit import _core
 from reknit._compiled import Compiled
 from reknit.commands import GraphOptions, Manifest, Path, WriteOptions, _compile, _for_engine
+from reknit.errors import ManifestError
 from reknit.report import Report
 
 if TYPE_CHECKING:
@@ -28,7 +29,14 @@ class SparkOptions(GraphOptions, WriteOptions, total=False):
 def _written(manifest: Manifest, compiled: Compiled) -> tuple[bytes, str]:
     """The manifest's text and its name, for executors to read."""
     if compiled.document is not None:
-        return compiled.document.text.encode(), compiled.document.name
+        text, name = compiled.document.text.encode(), compiled.document.name
+        if _core.Manifest.parse(text, name).connectors() != compiled.native.connectors():
+            raise ManifestError(
+                "Spark cannot run a manifest whose connectors were patched, replaced, added or "
+                "bound after it was read\n"
+                "  hint: write the change in its `bindings`, or run it on one machine"
+            )
+        return text, name
     assert isinstance(manifest, str | os.PathLike)
     with open(manifest, "rb") as file:
         return file.read(), os.fspath(manifest)
@@ -40,15 +48,16 @@ def _run(
     options: SparkOptions,
     **how: object,
 ) -> Report:
+    converted = _for_engine(options, SparkOptions.__annotations__) | how
+    compiled = _compile(manifest)
+    compiled.log_warnings()
+    written = _written(manifest, compiled)
     try:
         from reknit.spark._cluster import SparkCluster
     except ModuleNotFoundError as error:
         raise ModuleNotFoundError(f"{error}; install Reknit with its extra 'spark'") from None
 
-    converted = _for_engine(options, SparkOptions.__annotations__) | how
-    compiled = _compile(manifest)
-    compiled.log_warnings()
-    cluster = SparkCluster(_written(manifest, compiled), frames, options.get("copy_dir"))
+    cluster = SparkCluster(written, frames, options.get("copy_dir"))
     with compiled.running() as native, cluster:
         return Report(*_core.run_on(cluster, native, converted))
 

@@ -19,6 +19,14 @@ def _share(text: str) -> float:
     return float(text.removesuffix("%")) / 100
 
 
+def _size(text: str) -> int:
+    found = re.fullmatch(r"(\d+) *(?:([kmgtpe])(i?))?b?", text.strip().lower())
+    if found is None:
+        raise argparse.ArgumentTypeError("give a size, as in 512MiB")
+    power = " kmgtpe".index(found[2] or " ")
+    return int(int(found[1]) * (1024 if found[3] else 1000) ** power)
+
+
 def _connections(given: list[str]) -> dict[str, str]:
     named = (re.fullmatch(r"(?:([^=:/]+)=)?(.*)", text, re.DOTALL) for text in given)
     return {found[1] or "": found[2] for found in named if found}
@@ -42,7 +50,13 @@ def _parse(words: list[str]) -> dict[str, Any]:
     add("--take-over", action="store_true")
     for flag in ("--max-rejects", "--threads"):
         add(flag, type=int)
-    add("--memory-limit-bytes", type=int, help="the committer's")
+    add(
+        "--memory-limit",
+        type=_size,
+        dest="memory_limit_bytes",
+        metavar="SIZE",
+        help="the committer's",
+    )
     add("--max-rate", type=float)
     add("--max-delete", type=_share, dest="max_delete_share", metavar="25%")
     add("--resource", action="append", dest="resources")
@@ -64,7 +78,8 @@ def main() -> int:
         report = run(options.pop("manifest"), **options)
     except ReknitError as error:
         if error.__cause__ is not None:
-            print(error.__cause__, file=sys.stderr)
+            # Its text may quote a record.
+            print(f"cause: {type(error.__cause__).__name__}", file=sys.stderr)
         print(f"error: {error}", file=sys.stderr)
         return next(code for kind, code in _EXIT_CODES.items() if isinstance(error, kind))
     print(report, file=sys.stderr)

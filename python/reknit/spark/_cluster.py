@@ -92,13 +92,13 @@ class SparkCluster:
         assert self._copy is not None
         return self._copy
 
-    def list_folder(self, definition: str, path: str) -> tuple[str, list[str]]:
+    def list_folder(self, definition: str, path: str) -> tuple[str, dict[str, str]]:
         written = str(json.loads(definition).get("sub_path", ""))
         path = written.rstrip("/") if "://" in written else path
         with self._step(f"list {path}"):
-            sizes = Folder(self._spark, path).sizes()
-        self._file_sizes |= {os.path.join(path, name): size for name, size in sizes.items()}
-        return path, list(sizes)
+            files = Folder(self._spark, path).files()
+        self._file_sizes |= {os.path.join(path, name): file.size for name, file in files.items()}
+        return path, {name: file.stamp for name, file in files.items()}
 
     def open_copy(self, state_dir: str, scratch_dir: str) -> bytes:
         path = os.fspath(self._copy_dir or os.path.join(state_dir, "spark"))
@@ -126,7 +126,8 @@ class SparkCluster:
             rows = reduce(type(copy).union, readers.read([Share(*s) for s in shares]), copy)
             rows = rows.repartition("key").sortWithinPartitions("key", "place")
             passed = rows.mapInArrow(partial(sift_rows, assignment), SPARK_SCHEMA)
-            passed.write.parquet(folder.url_of(handover))
+            folder.make_private(handover)  # It will hold records' values.
+            passed.write.parquet(folder.url_of(handover), mode="append")
         return self._hand_over(readers.own_rows, handover)
 
     def _hand_over(self, own_rows: list[Buffers], handover: str) -> Iterator[Buffers]:

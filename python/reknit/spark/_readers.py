@@ -1,22 +1,27 @@
 """Spark's readers, set to fetch each kind of share and to leave its meaning to the engine."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from functools import partial
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 
+from pyspark import TaskContext
 from pyspark.sql import Column, DataFrame, SparkSession
-from pyspark.sql.functions import col, lit, spark_partition_id
+from pyspark.sql.functions import col
 
 from reknit._tables import Table
 from reknit.errors import SourceError
 from reknit.spark._rows import SPARK_SCHEMA, Buffers
-from reknit.spark._storage import as_url, without_wildcards
-from reknit.spark._tasks import FILE, START, Assignment, cast, cast_rows
+from reknit.spark._storage import LOCAL, as_url, without_wildcards
+from reknit.spark._tasks import FILE, START, Assignment, cast, cast_rows, of_files, of_partition
 
 # A file that is passed over would have its owners pruned.
 STRICT = {"ignoreCorruptFiles": "false", "ignoreMissingFiles": "false"}
 _POSTGRESQL_DRIVER = "org.postgresql.Driver"
+_MOST_WHOLE_BYTES = 2**31 - 1
+# No more than these, and a file may hold only a byte order mark, or gzip's header.
+_MOST_BYTES_OF_NO_LINE, _MOST_PACKED_BYTES_OF_NO_LINE = 3, 1024
 
 
 class Share(NamedTuple):
@@ -27,8 +32,45 @@ class Share(NamedTuple):
     table: tuple[str, str, str, str, str, list[str]]
 
 
-def _in_partitions() -> list[Column]:
-    return [lit("").alias(FILE), spark_partition_id().cast("long").alias(START)]
+def _cast_task(
+    assignment: Assignment, way: str, shares: dict[str, int], batches: Iterable[Any]
+) -> Iterator[Any]:
+    # Not spark_partition_id(), which Spark folds to 0 over rows that the driver holds.
+    task: Any = TaskContext.get()
+    stretches = of_partition(task.partitionId(), batches) if "" in shares else of_files(batches)
+    return cast_rows(assignment, way, shares, stretches)
+
+
+def _way_to_fetch(share: Share, size: int) -> str:
+    """Each file must give a row, since that is how the engine knows that it was read."""
+    if ":" in os.path.basename(share.path) and as_url(share.path).startswith(LOCAL):
+        raise SourceError(
+            f"{share.path}: Spark cannot open a file with ':' in its name\n"
+            "  hint: rename it, or run on one machine"
+        )
+    if share.way == "file" and size > _MOST_WHOLE_BYTES:
+        raise SourceError(
+            f"{share.path}: Spark fetches such a file whole, and so only up to 2 GiB\n"
+            "  hint: write it as several files, or read it yourself and pass the frame"
+        )
+    is_packed = share.path.endswith(".gz")
+    may_have_no_line = size <= (
+        _MOST_PACKED_BYTES_OF_NO_LINE if is_packed else _MOST_BYTES_OF_NO_LINE
+    )
+    return "file" if may_have_no_line else share.way
+
+
+def without_passwords(address: str) -> tuple[str, dict[str, str]]:
+    """And the options that it had them in. Spark logs a URL, but hides such properties."""
+    place, _, query = address.partition("?")
+    kept, passwords = [], {}
+    for option in filter(None, query.split("&")):
+        name, _, value = map(unquote, option.partition("="))
+        if "password" in name.lower():
+            passwords[name] = value
+        else:
+            kept.append(option)
+    return place + ("?" + "&".join(kept) if kept else ""), passwords
 
 
 def _in_files() -> list[Column]:
@@ -63,7 +105,7 @@ class Readers:
         for number, share in enumerate(shares):
             if share.way == "frame":
                 frame = self._frames[share.resource]
-                rows = frame.select(*self._mapped_columns(frame, number), *_in_partitions())
+                rows = frame.select(*self._mapped_columns(frame, number))
                 made.append(self._cast(rows, share.way, {"": number}))
             elif share.way == "table":
                 made.append(self._cast(self._table(share), share.way, {"": number}))
@@ -71,14 +113,15 @@ class Readers:
                 # Spark would pass over it, where it may be an export that failed.
                 self._try(number, b"", os.path.basename(share.path))
             else:
-                files.setdefault(share[:3], {})[share.path] = number
+                way = _way_to_fetch(share, self._file_sizes[share.path])
+                files.setdefault((way, share.resource, share.connector), {})[share.path] = number
         for (way, _, _), numbers in files.items():
             by_name = {os.path.basename(path): number for path, number in numbers.items()}
             made.append(self._cast(self._files(way, numbers), way, by_name))
         return made
 
     def _cast(self, rows: DataFrame, way: str, shares: dict[str, int]) -> DataFrame:
-        return rows.mapInArrow(partial(cast_rows, self._assignment, way, shares), SPARK_SCHEMA)
+        return rows.mapInArrow(partial(_cast_task, self._assignment, way, shares), SPARK_SCHEMA)
 
     def _try(self, share: int, content: Table | bytes, file_name: str | None = None) -> None:
         piece = share, 0, 0
@@ -99,19 +142,16 @@ class Readers:
     def _files(self, way: str, numbers: dict[str, int]) -> DataFrame:
         urls = [without_wildcards(as_url(path)) for path in numbers]
         reader = self._spark.read.options(**STRICT)
-        if way == "parquet":
-            frame = reader.parquet(*urls, mergeSchema=True)
-            columns = self._mapped_columns(frame, min(numbers.values()))
-        elif way == "lines":
-            frame, columns = reader.text(urls), [col("value").cast("binary")]
+        if way == "lines":
+            frame, column = reader.text(urls), col("value").cast("binary")
         else:
-            frame, columns = reader.load(urls, "binaryFile"), [col("content")]
+            frame, column = reader.load(urls, "binaryFile"), col("content")
         if len(frame.inputFiles()) != len(urls):
             raise SourceError(
                 f"{os.path.dirname(min(numbers))}: Spark passes over some of the files\n"
                 "  hint: rename those that start with _, or leave them out of `regex`"
             )
-        return frame.select(*columns, *_in_files())
+        return frame.select(column, *_in_files())
 
     def _table(self, share: Share) -> DataFrame:
         address, user, password, preamble, select, conditions = share.table
@@ -121,12 +161,13 @@ class Readers:
                 f"Spark has no driver for the PostgreSQL table of '{share.resource}'\n"
                 "  hint: add PostgreSQL's JDBC jar with --jars or --packages"
             )
+        address, passwords = without_passwords(address)
         settings = {"user": user, "password": password, "driver": _POSTGRESQL_DRIVER}
-        settings |= {"sessionInitStatement": preamble, "fetchsize": "10000"}
+        settings |= {"sessionInitStatement": preamble, "fetchsize": "10000"} | passwords
         rows = self._spark.read.jdbc(
             f"jdbc:postgresql:{address}",
             f"({select}) reknit_lines",
             predicates=conditions,
             properties={name: value for name, value in settings.items() if value},
         )
-        return rows.select(col("line").cast("binary"), *_in_partitions())
+        return rows.select(col("line").cast("binary"))

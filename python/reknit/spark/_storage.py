@@ -6,10 +6,14 @@ from typing import Any
 
 from pyspark.sql import SparkSession
 
+from reknit.spark._listing import File, local_files
+
+LOCAL = "file://"
+
 
 def as_url(path: str) -> str:
     """A plain path is one of the driver's, whatever Spark's default file system is."""
-    return path if "://" in path else "file://" + os.path.abspath(path)
+    return path if "://" in path else LOCAL + os.path.abspath(path)
 
 
 def without_wildcards(url: str) -> str:
@@ -21,7 +25,8 @@ class Folder:
     def __init__(self, spark: SparkSession, path: str) -> None:
         self.url = as_url(path).rstrip("/")
         session: Any = spark
-        self._path_of = session._jvm.org.apache.hadoop.fs.Path
+        self._hadoop = session._jvm.org.apache.hadoop.fs
+        self._path_of = self._hadoop.Path
         settings = session._jsparkSession.sessionState().newHadoopConf()
         self._system = self._path_of(self.url).getFileSystem(settings)
 
@@ -41,6 +46,20 @@ class Folder:
         """Of the files in it, by name."""
         entries = self._system.listStatus(self._path(folder))
         return {e.getPath().getName(): e.getLen() for e in entries if not e.isDirectory()}
+
+    def files(self) -> dict[str, File]:
+        if self.url.startswith(LOCAL):
+            return local_files(self.url.removeprefix(LOCAL))
+        files = {}
+        for entry in self._system.listStatus(self._path("")):
+            if not entry.isDirectory():
+                size = entry.getLen()
+                stamp = f"{size} {entry.getModificationTime()}"
+                files[entry.getPath().getName()] = File(size, stamp)
+        return files
+
+    def make_private(self, name: str) -> None:
+        self._system.mkdirs(self._path(name), self._hadoop.permission.FsPermission("700"))
 
     def upload(self, local: str, name: str) -> None:
         self._system.copyFromLocalFile(False, True, self._path_of(as_url(local)), self._path(name))

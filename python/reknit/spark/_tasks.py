@@ -4,7 +4,7 @@ import os
 import tempfile
 from collections.abc import Iterable, Iterator
 from itertools import count, pairwise
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypeAlias
 from urllib.parse import unquote
 
 import pyarrow
@@ -14,8 +14,10 @@ from reknit import _core
 from reknit._tables import Table
 from reknit.spark._rows import Buffers, drain, from_arrow, to_arrow
 
-# The columns that the readers add: the name of a row's file, and where its stretch starts.
+# The columns that the readers of files add: the name of a row's file, and where its stretch starts.
 FILE, START = "reknit file", "reknit start"
+# The name of its file, where it starts, and some of its rows.
+Stretch: TypeAlias = tuple[str, int, Any]
 
 
 class Assignment(NamedTuple):
@@ -47,7 +49,12 @@ def cast(
         yield from drain(executor.cast(piece, content, lines, is_trial, scratch).next)
 
 
-def _stretches(batches: Iterable[Any]) -> Iterator[tuple[str, int, Any]]:
+def of_partition(partition: int, batches: Iterable[Any]) -> Iterator[Stretch]:
+    for batch in filter(len, batches):
+        yield "", partition, pyarrow.Table.from_batches([batch])
+
+
+def of_files(batches: Iterable[Any]) -> Iterator[Stretch]:
     """Cuts batches where one stretch of a share ends and another starts."""
     differ = pyarrow.compute.not_equal
     for batch in filter(len, batches):
@@ -66,14 +73,14 @@ def _as_table(rows: Any) -> Table:
 
 
 def cast_rows(
-    assignment: Assignment, way: str, shares: dict[str, int], batches: Iterable[Any]
+    assignment: Assignment, way: str, shares: dict[str, int], stretches: Iterable[Stretch]
 ) -> Iterator[Any]:
-    """`shares` has the number of each file's share, by its name."""
+    """All of one task. `shares` has the number of each file's share, by its name."""
     executor = assignment.executor()
     numbers = count(1)
-    for name, start, rows in _stretches(batches):
+    for name, start, rows in stretches:
         piece = shares[name], start, next(numbers)
-        if way in ("frame", "parquet"):
+        if way == "frame":
             made = cast(executor, piece, _as_table(rows), lines=len(rows))
         elif way == "file":
             made = cast(executor, piece, rows.column(0)[0].as_py(), file_name=name)
@@ -82,6 +89,7 @@ def cast_rows(
             file_name = "lines.jsonl" if way == "lines" else None
             made = cast(executor, piece, text, lines=len(rows), file_name=file_name)
         yield from map(to_arrow, made)
+    yield to_arrow(executor.close())
 
 
 def sift_rows(assignment: Assignment, batches: Iterable[Any]) -> Iterator[Any]:

@@ -35,7 +35,11 @@ void fields(auto& archive, Brief& brief) {
 namespace {
 
 std::string seal_of(const ManifestDocument& manifest) {
-  return std::string(bytes_of(digest_of(source_code_digest(), manifest.text_hash)));
+  // Connectors can be changed after the text is read.
+  std::string sealed(source_code_digest());
+  for (const Connector& connector : manifest.connectors)
+    sealed += pack(connector.hash, connector.resources);
+  return std::string(bytes_of(digest_of(sealed, manifest.text_hash)));
 }
 
 }  // namespace

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <fstream>
 #include <utility>
 
 #include "run/cluster/brief.h"
@@ -27,17 +28,31 @@ class OneBlockSource final : public Source {
   std::unique_ptr<Block> block_;
 };
 
+// A local run tells compression by the first bytes. Cut into lines, such a file is ruined.
+void check_is_plain(const std::string& path) {
+  std::string start(4, '\0');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  if (start.starts_with("\x1f\x8b") || start == "\x28\xb5\x2f\xfd") {
+    throw Error(ErrorKind::source,
+                path + ": it is compressed, which a cluster can tell only by its name",
+                "add .gz or .zst to its name");
+  }
+}
+
 // Reads the piece into an intake, as any run reads its inputs, and gives what that then holds.
 class PieceRows final : public RowFeed {
  public:
-  PieceRows(const Assignment& assignment, const Piece& piece, const std::string& folder)
+  PieceRows(const Assignment& assignment, const Piece& piece, const std::string& folder,
+            Closing& closing)
       : reading_(assignment.brief.readings.at(piece.share)),
+        closing_(closing),
         scratch_(folder, piece_memory_bytes),
         intake_(scratch_, Intake::Keeps::nothing) {
     scratch_.launch = std::launch::deferred;
     put_fixed(id_, piece.share, 4);
     put_fixed(id_, piece.start, 8);
     put_fixed(id_, piece.number, 4);
+    summary_.is_trial = piece.is_trial;
     summary_.lines = reading_.key_cell ? 0 : piece.lines;
     const auto* path = std::get_if<std::string>(&piece.content);
     if (path != nullptr && reading_.way != Share::Way::table) local_path_ = *path;
@@ -69,8 +84,10 @@ class PieceRows final : public RowFeed {
           RecordId{ByteReader(key.substr(key.size() - record_id_size)).fixed(record_id_size)});
     }
     is_done_ = !batch.is_full();
-    if (is_done_)
+    if (is_done_) {
       batch.add({std::string(ownerless_prefix) + id_, id_, body_of(Kind::summary, summary_)});
+      closing_.add(batch[batch.size() - 1]);
+    }
     return batch;
   }
 
@@ -116,6 +133,7 @@ class PieceRows final : public RowFeed {
       return {reading_.resource,
               open_given(*table, reading_.origin, options, mapped, piece.is_trial ? warn : Warn())};
     }
+    if (piece.lines > 0) check_is_plain(local_path_);
     if (reading_.way == Share::Way::lines) options.format = FileFormat::json_lines;
     return {reading_.resource, open_files({local_path_}, options, mapped, warn)};
   }
@@ -148,6 +166,7 @@ class PieceRows final : public RowFeed {
   }
 
   const Reading reading_;
+  Closing& closing_;
   std::string id_;
   std::string local_path_;
   Scratch scratch_;
@@ -162,9 +181,21 @@ class PieceRows final : public RowFeed {
 
 }  // namespace
 
+void Closing::add(const Row& summary) {
+  ++pieces;
+  checksum += checksum_of(summary);
+}
+
+RowBatch Closing::row() const {
+  const std::string body = body_of(Kind::closing, *this);
+  RowBatch batch;
+  batch.add({std::string(ownerless_prefix) + body, {}, body});
+  return batch;
+}
+
 std::unique_ptr<RowFeed> cast_piece(const Assignment& assignment, const Piece& piece,
-                                    const std::string& folder) {
-  return std::make_unique<PieceRows>(assignment, piece, folder);
+                                    const std::string& folder, Closing& closing) {
+  return std::make_unique<PieceRows>(assignment, piece, folder, closing);
 }
 
 }  // namespace reknit::cluster

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <map>
 #include <memory>
 #include <optional>
 #include <string>
@@ -63,11 +64,10 @@ class RowFeed {
 // A frame, a file or a table that the cluster reads. They are numbered in source order.
 struct Share {
   enum class Way : std::uint8_t {
-    frame,    // In columns.
-    parquet,  // The same.
-    lines,    // In any stretches of whole lines.
-    file,     // Whole.
-    table,    // In stretches of the lines that its statement gives.
+    frame,  // In columns.
+    lines,  // In any stretches of whole lines.
+    file,   // Whole.
+    table,  // In stretches of the lines that its statement gives.
   };
 
   struct Table {
@@ -103,7 +103,9 @@ class Cluster {
 
   struct Folder {
     std::string path;
-    std::vector<std::string> names;
+    // By each file's name, a text that changes with the file. It is empty for what is neither a
+    // file that the cluster can read nor a folder, such as a broken link.
+    std::map<std::string, std::string> stamps;
   };
   // `definition` is the file connector's, as JSON, and `path` its folder on this machine.
   virtual Folder list(const std::string& definition, const std::string& path) = 0;

@@ -8,7 +8,6 @@
 
 #include "core/text.h"
 #include "ledger/waiting.h"
-#include "run/cluster/shares.h"
 
 namespace reknit::cluster {
 
@@ -43,7 +42,7 @@ void Comparison::take_over(std::vector<Input>& inputs, Binding& binding, Intake&
     brief.hidden_vertices.emplace_back(hidden.key());
   do {
     brief.catalog = binding.catalog.pack();
-    run_job(all.shares, brief);
+    run_job(all, brief);
   } while (add_relations(binding, brief));
 
   std::set<std::string> told;
@@ -69,12 +68,13 @@ void Comparison::refresh_copy(std::string_view reason) {
   is_copy_fresh_ = true;
 }
 
-void Comparison::run_job(const std::vector<Share>& shares, const Brief& brief) {
+void Comparison::run_job(const Shares& all, const Brief& brief) {
   while (true) {
     journal_.begin("cluster");
     handover_.reset();
     const std::unique_ptr<RowFeed> rows =
-        cluster_.compare({brief.pack_for(writer_.manifest()), shares, copy_.layer_names()});
+        cluster_.compare({brief.pack_for(writer_.manifest()), all.shares, copy_.layer_names()});
+    check_files_unchanged(all, cluster_);
     journal_.begin("read");
     handover_.emplace(*rows, brief.readings, writer_.staging().scratch());
     if (handover_->checksum_of_copy() == copy_.checksum()) return handover_->check_complete();

@@ -6,6 +6,7 @@
 
 #include "run/cluster/handover.h"
 #include "run/cluster/ledger_copy.h"
+#include "run/cluster/shares.h"
 #include "run/inputs.h"
 #include "run/writer.h"
 
@@ -30,7 +31,7 @@ class Comparison {
 
  private:
   void refresh_copy(std::string_view reason);
-  void run_job(const std::vector<Share>& shares, const Brief& brief);
+  void run_job(const Shares& all, const Brief& brief);
   bool add_relations(Binding& binding, Brief& brief) const;
   bool ask_for_blocked_owners(Epoch& epoch, Intake& intake);
 

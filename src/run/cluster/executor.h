@@ -27,13 +27,23 @@ struct Piece {
   std::variant<std::shared_ptr<ArrowTable>, std::string> content;
   std::uint64_t lines = 0;  // How many lines or rows it has, unless it is a whole file.
   // It has no records, and only tries the share's columns, before the job. Its errors are thrown,
-  // where those of others reach the committer among the rows.
+  // where those of others reach the committer among the rows. It is of no task, and is not sifted.
   bool is_trial = false;
 };
 
-// The folder is for scratch files, and outlives the result.
+// A task's last row accounts for the summaries of its pieces, as each of those does for its rows.
+struct Closing {
+  std::uint64_t pieces = 0;
+  std::uint64_t checksum = 0;
+
+  bool operator==(const Closing&) const = default;
+  void add(const Row& summary);
+  RowBatch row() const;
+};
+
+// The folder is for scratch files. It and the task's closing outlive the result.
 std::unique_ptr<RowFeed> cast_piece(const Assignment& assignment, const Piece& piece,
-                                    const std::string& folder);
+                                    const std::string& folder, Closing& closing);
 
 // Takes the sorted rows of some keys, and lets through what the committer needs of them.
 class Sieve {

@@ -70,8 +70,11 @@ Handover::Handover(RowFeed& rows, std::vector<Reading> readings, Scratch& scratc
 void Handover::take(const Row& row) {
   const Kind kind = kind_of(row);
   if (kind == Kind::summary) {
-    const auto& summary = summaries_[std::string(row.place)] = unpack<Summary>(row.body.substr(1));
-    cast_checksum_ += summary.checksum;
+    take_summary(row);
+  } else if (kind == Kind::closing) {
+    received_checksum_ += checksum_of(row);
+    const auto closing = unpack<Closing>(row.body.substr(1));
+    closed_ = {closed_.pieces + closing.pieces, closed_.checksum + closing.checksum};
   } else if (kind == Kind::sums) {
     const auto sums = unpack<Sums>(row.body.substr(1));
     sifted_ = {sifted_.copy + sums.copy, sifted_.cast + sums.cast, sifted_.passed + sums.passed};
@@ -87,6 +90,16 @@ void Handover::take(const Row& row) {
   }
 }
 
+void Handover::take_summary(const Row& row) {
+  auto summary = unpack<Summary>(row.body.substr(1));
+  cast_checksum_ += summary.checksum;
+  if (!summary.is_trial) {
+    received_checksum_ += checksum_of(row);
+    summarized_.add(row);
+  }
+  if (!summaries_.emplace(row.place, std::move(summary)).second) has_doubled_piece_ = true;
+}
+
 void Handover::count_lines() {
   std::vector<std::uint64_t> lines(readings_.size());
   for (auto& [piece, summary] : summaries_) {
@@ -96,11 +109,27 @@ void Handover::count_lines() {
 }
 
 void Handover::check_complete() const {
-  if (sifted_.cast == cast_checksum_ && sifted_.passed == received_checksum_) return;
-  throw Error(ErrorKind::source,
-              "the cluster lost or changed records between two of its steps; nothing was written",
-              "a task that is tried again must read the same rows in the same order, so write such "
-              "a frame to files first; and all machines must see the same copy_dir");
+  if (has_doubled_piece_) {
+    throw Error(ErrorKind::source,
+                "the cluster gave two results for one piece of a source; nothing was written",
+                "run again; if the source is a frame, write it to files first");
+  }
+  if (sifted_.cast != cast_checksum_ || sifted_.passed != received_checksum_ ||
+      closed_ != summarized_) {
+    throw Error(ErrorKind::source,
+                "the cluster lost or changed records between two of its steps; nothing was written",
+                "a task that is tried again must read the same rows in the same order, so write "
+                "such a frame to files first; and all machines must see the same copy_dir");
+  }
+  std::vector<bool> is_read(readings_.size());
+  for (const auto& entry : summaries_) is_read.at(share_of(entry.first)) = true;
+  for (std::size_t share = 0; share < readings_.size(); ++share) {
+    // A frame has its trial, but a table with no rows has no piece.
+    if (is_read[share] || readings_[share].way == Share::Way::table) continue;
+    throw Error(ErrorKind::source,
+                readings_[share].origin + ": the cluster did not read it; nothing was written",
+                "check that all its machines see this file");
+  }
 }
 
 void Handover::add_notices(CastNotices& notices) const {

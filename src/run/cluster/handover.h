@@ -19,7 +19,8 @@ class Handover {
   // Throws the first error that a piece met.
   Handover(RowFeed& rows, std::vector<Reading> readings, Scratch& scratch);
 
-  // Throws a `source` error unless each record was sifted once, and all that passed is here.
+  // Throws a `source` error unless each file was read, each piece was cast once, each record was
+  // sifted once, and all that passed is here.
   void check_complete() const;
   std::uint64_t checksum_of_copy() const { return sifted_.copy; }
 
@@ -40,6 +41,7 @@ class Handover {
   class ResourceSource;
 
   void take(const Row& row);
+  void take_summary(const Row& row);
   void count_lines();
   void stage(std::size_t resource, const Binding& binding, Intake& intake);
   const Reading& reading_of(std::string_view piece) const;
@@ -51,6 +53,9 @@ class Handover {
   Sorter unseen_;
   std::uint64_t unseen_count_ = 0;
   Sums sifted_;
+  Closing closed_;      // The sum of the tasks' closings.
+  Closing summarized_;  // What it should be, by the summaries that are here.
+  bool has_doubled_piece_ = false;
   std::uint64_t cast_checksum_ = 0;
   std::uint64_t received_checksum_ = 0;
 };

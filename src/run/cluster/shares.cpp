@@ -40,7 +40,6 @@ bool has_only_files(const ManifestDocument& manifest, const Resource& resource) 
 Share::Way way_to_read(const std::string& path, const FileOptions& options) {
   const FileFormat format = format_of(path, options);
   const bool is_packed = read_file_name(path).compression != Compression::none;
-  if (format == FileFormat::parquet) return is_packed ? Share::Way::file : Share::Way::parquet;
   // Only there does each line stand alone. A cluster unpacks nothing but gzip, by this very name.
   const bool is_by_line = format == FileFormat::json_lines && options.records_path.empty() &&
                           to_lower_ascii(options.encoding) == "utf-8" &&
@@ -62,11 +61,22 @@ void share_files(Shares& all, const ManifestDocument& manifest, std::size_t reso
     const Connector& connector = manifest.connectors[index];
     if (!connector.feeds(name)) continue;
     FileConnector files = std::get<FileConnector>(connector.spec);
-    Cluster::Folder folder = cluster.list(
-        ConnectorInfo{.definition = connector.definition}.definition_json(), files.folder);
-    std::ranges::sort(folder.names);
-    files.folder = folder.path;
-    for (const std::string& path : matching_files(files, folder.names)) {
+    Listing& listing = all.listings.emplace_back();
+    listing.definition = ConnectorInfo{.definition = connector.definition}.definition_json();
+    listing.path = files.folder;
+    const Cluster::Folder folder = cluster.list(listing.definition, listing.path);
+    files.folder = listing.matching.path = folder.path;
+    std::vector<std::string> names;
+    names.reserve(folder.stamps.size());
+    for (const auto& entry : folder.stamps) names.push_back(entry.first);
+    for (const std::string& path : matching_files(files, names)) {
+      const auto file = folder.stamps.find(std::filesystem::path(path).filename());
+      if (file->second.empty()) {
+        throw Error(ErrorKind::source, path + ": cannot read the file",
+                    "a cluster reads only regular files with names in UTF-8, so mend or remove a "
+                    "broken link or a pipe");
+      }
+      listing.matching.stamps.insert(*file);
       const bool is_url = path.find("://") != std::string::npos;
       add_share(all, {.resource = name, .path = path},
                 {way_to_read(path, files.options), resource, index,
@@ -152,6 +162,19 @@ Shares share_out(std::vector<Input>& inputs, const ManifestDocument& manifest,
     first = last;
   }
   return all;
+}
+
+void check_files_unchanged(const Shares& all, Cluster& cluster) {
+  for (const Listing& listing : all.listings) {
+    Cluster::Folder now = cluster.list(listing.definition, listing.path);
+    for (const auto& [name, stamp] : listing.matching.stamps) {
+      if (now.stamps[name] == stamp) continue;
+      throw Error(ErrorKind::source,
+                  fmt::format("{}: the file changed while the cluster read it; nothing was written",
+                              (std::filesystem::path(listing.matching.path) / name).string()),
+                  "run again once it is complete");
+    }
+  }
 }
 
 }  // namespace reknit::cluster

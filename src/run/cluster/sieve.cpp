@@ -39,7 +39,7 @@ class OwnerSieve final : public Sieve {
     place_.assign(row.place);
 
     const Kind kind = kind_of(row);
-    if (kind == Kind::summary) return out_.add(row);
+    if (kind == Kind::summary || kind == Kind::closing) return pass(row);
     (kind == Kind::mark ? sums_.copy : sums_.cast) += checksum_of(row);
     if (kind == Kind::mark) {
       mark_.assign(row.body.substr(1));

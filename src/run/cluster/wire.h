@@ -11,7 +11,7 @@
 #include "ledger/intake.h"
 #include "ledger/owner.h"
 #include "reknit/error.h"
-#include "run/cluster/cluster.h"
+#include "run/cluster/executor.h"
 
 // What the rows hold. A body starts with its kind.
 namespace reknit::cluster {
@@ -23,6 +23,7 @@ enum class Kind : std::uint8_t {
   staged,     // What a record says of the owner that is its key.
   rejection,  // Why a record is invalid.
   summary,    // Of the piece.
+  closing,    // Of a task, with no place.
   // Of a sieve.
   unseen,  // The ledger has this owner, and no record does.
   sums,
@@ -79,7 +80,7 @@ inline std::uint64_t checksum_of(const Row& row) {
   return hash_of(row.body, hash_of(row.place, hash_of(row.key)));
 }
 
-// What one sieve took in of the copy and of the records, and what it let through of either.
+// What one sieve took in of the copy and of the records, and all that it let through.
 struct Sums {
   std::uint64_t copy = 0;
   std::uint64_t cast = 0;
@@ -88,6 +89,10 @@ struct Sums {
 
 void fields(auto& archive, Sums& sums) {
   archive(sums.copy, sums.cast, sums.passed);
+}
+
+void fields(auto& archive, Closing& closing) {
+  archive(closing.pieces, closing.checksum);
 }
 
 // All that a piece gave, beside its records' rows. Its lines count from its own start.
@@ -106,6 +111,7 @@ struct Summary {
   std::uint64_t lines = 0;
   std::uint64_t checksum = 0;
   RecordCounts records;
+  bool is_trial = false;
   bool has_unreadable_key = false;
   std::vector<std::string> warnings;
   std::vector<std::vector<std::uint8_t>> untyped_keys;  // These three are as in CastNotices.
@@ -127,9 +133,9 @@ void fields(auto& archive, Summary::Relation& relation) {
 
 void fields(auto& archive, Summary& summary) {
   for (std::uint64_t& count : summary.records.by_outcome) archive(count);
-  archive(summary.lines, summary.checksum, summary.has_unreadable_key, summary.warnings,
-          summary.untyped_keys, summary.skipped_scalars, summary.incidents, summary.relations,
-          summary.failure, summary.failure_message);
+  archive(summary.lines, summary.checksum, summary.is_trial, summary.has_unreadable_key,
+          summary.warnings, summary.untyped_keys, summary.skipped_scalars, summary.incidents,
+          summary.relations, summary.failure, summary.failure_message);
 }
 
 }  // namespace reknit::cluster
