@@ -6,6 +6,7 @@
 
 #include "core/file.h"
 #include "core/sorter_entry.h"
+#include "core/surroundings.h"
 
 namespace reknit {
 namespace {
@@ -21,7 +22,8 @@ constexpr std::size_t most_buffer_bytes = 256 << 10;
 // that are kept take a third of the limit, which leaves room for the ledger's and target's caches.
 Scratch::Scratch(std::string folder, std::size_t memory_limit_bytes)
     : folder_(std::move(folder)),
-      run_bytes_(std::clamp<std::size_t>(memory_limit_bytes / 128, 16 << 10, 8 << 20)),
+      run_bytes_(std::clamp<std::size_t>(memory_limit_bytes / 128,
+                                         surroundings().least_sorted_run_bytes, 8 << 20)),
       merge_bytes_(memory_limit_bytes / 16),
       free_bytes_(static_cast<std::int64_t>(memory_limit_bytes / 3)) {}
 

@@ -8,6 +8,7 @@
 #include "core/element.h"
 #include "core/hash.h"
 #include "core/properties.h"
+#include "core/surroundings.h"
 #include "ledger/fold.h"
 #include "ledger/lock.h"
 #include "ledger/probe_queue.h"
@@ -60,7 +61,8 @@ Ledger::Ledger(const std::string& folder, Store::Access access, std::size_t memo
   if (const auto packed = store_->get(Table::meta, catalog_key)) {
     catalog_ = Catalog::unpack(*packed);
   } else {
-    catalog_.ledger_id = random_id();
+    const std::string& given_id = surroundings().new_ledger_id;
+    catalog_.ledger_id = given_id.empty() ? random_id() : given_id;
   }
 }
 

@@ -15,6 +15,7 @@
 #include "core/file.h"
 #include "core/parallel.h"
 #include "core/sorter_entry.h"
+#include "core/surroundings.h"
 #include "ledger/commit_chain.h"
 #include "ledger/damage.h"
 #include "ledger/own_threads.h"
@@ -24,8 +25,6 @@
 namespace reknit {
 namespace {
 
-// Below this, one write to the log is quicker than making and ingesting files.
-constexpr std::uint64_t batch_bytes = 2 << 20;
 constexpr std::uint64_t file_bytes = 128 << 20;
 // Short runs end before RocksDB has compacted anything. At this many files, one waits for it.
 constexpr std::uint64_t most_level_zero_files = 12;
@@ -258,7 +257,8 @@ bool Store::exists(const std::string& folder) {
 Store::Store(const std::string& folder, Access access, std::size_t memory_limit_bytes)
     : state_(std::make_unique<State>()) {
   state_->options = make_options(memory_limit_bytes);
-  state_->options.env = &state_->threads;
+  rocksdb::Env* const given_env = surroundings().ledger_env;
+  state_->options.env = given_env != nullptr ? given_env : &state_->threads;
   state_->folder = folder;
   state_->is_writer = access == Access::write;
   for (int attempt = 1;; ++attempt) {
@@ -360,7 +360,7 @@ void Store::write(Writes& writes, unsigned threads, Durability durability) {
   }
   state_->bytes_written += total_bytes;
 
-  if (total_bytes < batch_bytes) {
+  if (total_bytes < surroundings().logged_commit_bytes) {
     rocksdb::WriteBatch batch;
     for (const auto& entry : tables) {
       const Table table = entry.second;
@@ -424,7 +424,8 @@ void Store::clear_outbox(std::string_view first_page) {
   state_->has_ingested = false;
   const std::string first = stored_key(Table::outbox, {});
   check(state_->db->DeleteRange({}, family, first, after_prefix(first)));
-  if (state_->property(Table::outbox, "rocksdb.live-sst-files-size") > batch_bytes / 8) {
+  if (state_->property(Table::outbox, "rocksdb.live-sst-files-size") >
+      surroundings().logged_commit_bytes / 8) {
     check(state_->db->CompactRange({}, family, nullptr, nullptr));
   }
 }

@@ -5,6 +5,7 @@
 #include <filesystem>
 
 #include "core/hash.h"
+#include "core/surroundings.h"
 #include "target/address.h"
 #include "target/falkordb/falkordb_target.h"
 #include "target/neo4j/neo4j_target.h"
@@ -62,6 +63,7 @@ Place::Place(const ManifestDocument& manifest, const Options& options) {
                 "write sqlite:PATH, bolt://HOST, neo4j://HOST or falkordb://HOST/GRAPH");
   }
 
+  if (surroundings().open_target) target = surroundings().open_target();
   state_dir = options.state_dir.empty()
                   ? (folder / ".reknit" / folder_name_for(address)).lexically_normal().string()
                   : options.state_dir;

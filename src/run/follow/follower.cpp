@@ -5,6 +5,7 @@
 #include <set>
 #include <thread>
 
+#include "core/surroundings.h"
 #include "reknit/graph.h"
 #include "run/follow/origin.h"
 #include "run/follow/session.h"
@@ -99,10 +100,11 @@ class Follower final : private Observer {
     try {
       if (kind_ == OriginKind::postgres) {
         follow_slot();
+      } else if (kind_ == OriginKind::kafka) {
+        follow(*events::open_event_topics(connection_to(how_), slot_name_));
       } else {
-        follow(kind_ == OriginKind::kafka
-                   ? *events::open_event_topics(connection_to(how_), slot_name_)
-                   : *events::open_event_file(how_.events));
+        const auto& open_given = surroundings().open_event_file;
+        follow(open_given ? *open_given() : *events::open_event_file(how_.events));
       }
       return true;
     } catch (const events::postgres::NeedsSnapshot& need) {
