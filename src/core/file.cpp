@@ -126,7 +126,12 @@ void make_private(const std::string& folder) {
 }
 
 void sync_folder(const std::string& path) {
-  if (const std::unique_ptr<File> folder = File::for_reading(path)) folder->sync();
+  const int descriptor = ::open(path.c_str(), O_RDONLY | O_CLOEXEC);
+  const int cause = descriptor < 0 || ::fdatasync(descriptor) != 0 ? errno : 0;
+  if (descriptor >= 0) ::close(descriptor);
+  // Nothing can be done for a folder that may not be read, or whose file system has no sync.
+  if (cause == 0 || cause == ENOENT || cause == EACCES || cause == EINVAL || cause == EROFS) return;
+  throw_disk_error("write", path, {cause, std::generic_category()});
 }
 
 }  // namespace reknit

@@ -63,6 +63,7 @@ Ledger::Ledger(const std::string& folder, Store::Access access, std::size_t memo
   } else {
     const std::string& given_id = surroundings().new_ledger_id;
     catalog_.ledger_id = given_id.empty() ? random_id() : given_id;
+    if (lock_) sync_folder(folder);  // RocksDB syncs what its folder holds, and not the folder.
   }
 }
 

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <array>
+#include <filesystem>
 
 #include "core/clock.h"
 #include "reknit/error.h"
@@ -18,6 +19,13 @@ std::string holder_in(const File& lock) {
   return holder.empty() ? "another run" : holder;
 }
 
+void sync_folders_above(const std::string& folder) {
+  for (auto path = std::filesystem::absolute(folder); path.has_relative_path();) {
+    path = path.parent_path();
+    sync_folder(path);
+  }
+}
+
 }  // namespace
 
 std::unique_ptr<File> take_lock(const std::string& folder, std::string_view command) {
@@ -27,6 +35,7 @@ std::unique_ptr<File> take_lock(const std::string& folder, std::string_view comm
     throw Error(ErrorKind::guard, fmt::format("{} holds the lock on {}", holder_in(*lock), folder),
                 "one run writes a graph at a time; wait for it to end, or stop it");
   }
+  if (lock->size() == 0) sync_folders_above(folder);  // Its first holder may have made them.
   std::array<char, 256> host{};
   ::gethostname(host.data(), host.size() - 1);
   lock->write(0, fmt::format("`{}` (process {} on {}, since {})\n", command, ::getpid(),

@@ -7,9 +7,11 @@
 
 #include <algorithm>
 #include <cerrno>
+#include <filesystem>
 #include <system_error>
 
 #include "core/archive.h"
+#include "core/file.h"
 #include "reknit/error.h"
 
 namespace reknit {
@@ -125,6 +127,8 @@ void ChangeFeed::drain(Ledger& ledger, Scratch& scratch) {
     done.erase(Table::changes, pages.key());
   }
   if (is_regular_ && ::fdatasync(descriptor_) != 0) fail();
+  const bool is_new_file = is_regular_ && mark.offset == 0;
+  if (is_new_file) sync_folder(std::filesystem::absolute(path_).parent_path());
   put_feed_mark(done, {ledger.catalog().epoch + 1, offset});
   // If this is lost, the file tells it again.
   ledger.commit_feed(done, Store::Durability::with_next);
