@@ -168,7 +168,9 @@ std::set<std::string, std::less<>> Ledger::unapplied() const {
   return elements;
 }
 
-std::uint64_t Ledger::finish_delivery(GraphProbe& probe, Scratch& scratch) {
+std::optional<std::uint64_t> Ledger::finish_delivery(GraphProbe& probe,
+                                                     const std::function<Checkpoint()>& look,
+                                                     Scratch& scratch) {
   Writes writes(scratch);
   std::uint64_t kept = 0;
   ProbeQueue<std::nullptr_t> released(
@@ -189,6 +191,7 @@ std::uint64_t Ledger::finish_delivery(GraphProbe& probe, Scratch& scratch) {
     }
   }
   released.flush();
+  if (kept > 0 && look() != catalog_.promised) return std::nullopt;
 
   Catalog next = catalog_;
   next.delivered = next.promised;

@@ -54,8 +54,11 @@ class Ledger {
                       std::string_view reason, Scratch& scratch);
   std::set<std::string, std::less<>> unapplied() const;
   // Call when the target is at the promised checkpoint. Returns how many released vertices it
-  // kept, which from now on count as someone else's.
-  std::uint64_t finish_delivery(GraphProbe& probe, Scratch& scratch);
+  // kept, which from now on count as someone else's. Does nothing, and returns
+  // nothing, if it has them and a `look` shows that it has gone back meanwhile.
+  std::optional<std::uint64_t> finish_delivery(GraphProbe& probe,
+                                               const std::function<Checkpoint()>& look,
+                                               Scratch& scratch);
 
   // The vertices whose elements start with these bytes.
   std::vector<std::string> vertices_under(std::string_view prefix) const;

@@ -244,13 +244,15 @@ void Writer::deliver() {
     report += changes;
     if (rehearses_) return;
     watched_->announce(ledger_);
-    if (Courier(ledger_, link_, limits_, pacer_, staging_.scratch(), journal_,
-                options_.memory_limit_bytes)
-            .deliver(keeps_epochs_whole_)) {
-      const std::uint64_t kept = ledger_.finish_delivery(link_, staging_.scratch());
-      report.vertices.deleted -= std::min(kept, report.vertices.deleted);
+    const bool has_landed = Courier(ledger_, link_, limits_, pacer_, staging_.scratch(), journal_,
+                                    options_.memory_limit_bytes)
+                                .deliver(keeps_epochs_whole_);
+    const auto look = [&] { return link_.checkpoint(); };
+    if (const auto kept =
+            has_landed ? ledger_.finish_delivery(link_, look, staging_.scratch()) : std::nullopt) {
+      report.vertices.deleted -= std::min(*kept, report.vertices.deleted);
     } else {
-      meet(link_.checkpoint(), {});
+      meet(look(), {});
     }
   }
   if (ledger_.catalog().is_restored && !rehearses_) ledger_.note_target_met(staging_.scratch());
@@ -259,6 +261,14 @@ void Writer::deliver() {
 
 void Writer::commit(Epoch& epoch) {
   journal_.begin("commit");
+  // An older target has vertices that Reknit has removed since, and they would pass for others'.
+  if (!rehearses_ && epoch.writes.touches(Table::foreign) &&
+      link_.checkpoint() != ledger_.catalog().promised) {
+    catch_up();
+    throw Error(ErrorKind::transient,
+                place_.target_name + " went back to an older state while the run was comparing",
+                "it has been brought up again; repeat the command");
+  }
   Report& report = journal_.report();
   report += Counts{.records = epoch.tally.total().records};
   report.key_only_vertices += epoch.tally.key_only_vertices;
