@@ -423,7 +423,12 @@ void Store::clear_outbox(std::string_view first_page) {
   state_->has_cleared_outbox = true;
   state_->has_ingested = false;
   const std::string first = stored_key(Table::outbox, {});
-  check(state_->db->DeleteRange({}, family, first, after_prefix(first)));
+  rocksdb::WriteBatch batch;
+  // RocksDB 7.8 aborts if the disk is full when a compaction of nothing but a dropped range ends.
+  // A row outside the table keeps that from being all.
+  check(batch.Put(family, stored_key(Table::meta, {}), {}));
+  check(batch.DeleteRange(family, first, after_prefix(first)));
+  check(state_->db->Write({}, &batch));
   if (state_->property(Table::outbox, "rocksdb.live-sst-files-size") >
       surroundings().logged_commit_bytes / 8) {
     check(state_->db->CompactRange({}, family, nullptr, nullptr));
