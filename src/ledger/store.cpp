@@ -18,6 +18,7 @@
 #include "core/surroundings.h"
 #include "ledger/commit_chain.h"
 #include "ledger/damage.h"
+#include "ledger/ingestion_guard.h"
 #include "ledger/own_threads.h"
 #include "ledger/read_ahead.h"
 #include "reknit/error.h"
@@ -182,6 +183,7 @@ Writes::Writes(Scratch& scratch) : scratch_(scratch) {
 
 struct Store::State {
   OwnThreads threads;
+  IngestionGuard env{surroundings().ledger_env != nullptr ? surroundings().ledger_env : &threads};
   rocksdb::Options options;
   std::unique_ptr<rocksdb::DB> db;
   // The outbox is written once and dropped whole, so it is kept apart from the rest.
@@ -257,8 +259,7 @@ bool Store::exists(const std::string& folder) {
 Store::Store(const std::string& folder, Access access, std::size_t memory_limit_bytes)
     : state_(std::make_unique<State>()) {
   state_->options = make_options(memory_limit_bytes);
-  rocksdb::Env* const given_env = surroundings().ledger_env;
-  state_->options.env = given_env != nullptr ? given_env : &state_->threads;
+  state_->options.env = &state_->env;
   state_->folder = folder;
   state_->is_writer = access == Access::write;
   for (int attempt = 1;; ++attempt) {
@@ -392,6 +393,7 @@ void Store::write(Writes& writes, unsigned threads, Durability durability) {
   }
   std::erase_if(ingestions, [](const auto& ingestion) { return ingestion.external_files.empty(); });
   check(state_->db->IngestExternalFiles(ingestions));
+  state_->env.note_success();
   state_->has_ingested = true;
 }
 
