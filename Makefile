@@ -4,7 +4,8 @@ BUILD := build/release
 VENV := build/venv
 DIST := dist
 
-.PHONY: all demo demo-live test test-quick test-mysql ledger-fixture bench lint format deb wheel clean
+.PHONY: all demo demo-live test test-quick test-mysql simulate ledger-fixture bench lint format \
+  deb wheel clean
 
 all:
 	@scripts/install-packages build
@@ -38,6 +39,11 @@ test-mysql: all $(VENV)/ready
 ledger-fixture: all $(VENV)/ready
 	PYTHONPATH=tests $(VENV)/bin/python -m ledgers
 
+# ARGS is a seed, or a range such as 1..100000.
+simulate: all
+	cmake --build $(BUILD) -j $$(nproc) --target simulator
+	$(BUILD)/tests/simulator/simulator $(or $(ARGS),--sweeps 1..3500)
+
 .PHONY: unit-tests
 unit-tests: everything
 	ctest --test-dir $(BUILD) --output-on-failure -j $$(nproc)
@@ -49,7 +55,8 @@ everything:
 	@$(MAKE) --no-print-directory -j 2 all $(VENV)/ready
 	@test -d $(BUILD)/python || \
 	  cmake -B $(BUILD) -DREKNIT_PYTHON=ON -DPython_EXECUTABLE="$$PWD/$(VENV)/bin/python"
-	cmake --build $(BUILD) -j $$(nproc) --target reknit_python unit_tests servers_test bare_parse
+	cmake --build $(BUILD) -j $$(nproc) --target reknit_python unit_tests servers_test simulator \
+	  bare_parse
 
 bench: everything
 	@scripts/install-packages servers
