@@ -46,8 +46,12 @@ void settle(Epoch& epoch, const Folded& edge, Tally& tally, std::vector<std::uin
 
   if (exists && !existed) {
     // A rewrite doubts the target, which may have the edge already.
-    epoch.outbox.add(edge.is_rewritten ? Phase::merge_edges : Phase::create_edges, edge.element,
-                     edge.after.properties);
+    if (edge.is_rewritten) {
+      epoch.outbox.add(Phase::merge_edges, edge.element,
+                       patch_between(all_unknown(schema.edges[type], {}), edge.after.properties));
+    } else {
+      epoch.outbox.add(Phase::create_edges, edge.element, edge.after.properties);
+    }
     epoch.count(tally, Change::created, edge.element, edge.resource, {}, edge.after.properties);
     ++totals[type];
   } else if (existed && !exists) {

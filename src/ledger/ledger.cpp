@@ -28,6 +28,10 @@ Delta::Kind retry_for(Operation operation, std::string_view patch) {
   return Delta::Kind::rewrite;
 }
 
+std::string unapplied_row(Delta::Kind retry, std::string_view reason) {
+  return std::string(1, static_cast<char>(retry)).append(reason);
+}
+
 }  // namespace
 
 std::string Ledger::store_folder(const std::string& folder) {
@@ -148,8 +152,7 @@ void Ledger::mark_unapplied(std::string_view element, Operation operation, std::
                             std::string_view reason, Scratch& scratch) {
   if (store_->get(Table::unapplied, element)) return;
   Writes writes(scratch);
-  writes.put(Table::unapplied, element,
-             std::string(1, static_cast<char>(retry_for(operation, patch))).append(reason));
+  writes.put(Table::unapplied, element, unapplied_row(retry_for(operation, patch), reason));
   store_->commit(writes, 1);
 }
 
@@ -173,11 +176,22 @@ std::optional<std::uint64_t> Ledger::finish_delivery(GraphProbe& probe,
                                                      Scratch& scratch) {
   Writes writes(scratch);
   std::uint64_t kept = 0;
+  std::set<std::string> ends_of_refused_edges;
+  for (const std::string& element : unapplied()) {
+    if (!is_edge(element)) continue;
+    const EdgeEnds ends = ends_of(catalog_.schema, element);
+    ends_of_refused_edges.insert({ends.source, ends.target});
+  }
   ProbeQueue<std::nullptr_t> released(
       probe, catalog_.schema, [&](const std::string& vertex, std::nullptr_t, const auto& hash) {
         if (!hash) return;
-        if (!store_->get(Table::unapplied, vertex)) writes.put(Table::foreign, vertex, marker);
         ++kept;
+        if (store_->get(Table::unapplied, vertex)) return;
+        if (!ends_of_refused_edges.contains(vertex))
+          return writes.put(Table::foreign, vertex, marker);
+        writes.put(
+            Table::unapplied, vertex,
+            unapplied_row(Delta::Kind::release, "it still has an edge that was not removed"));
       });
   {
     OutboxReader reader(*store_, catalog_.promised.epoch, Phase::release_vertices);

@@ -143,13 +143,17 @@ class VertexFold {
       was_empty_in_target_ =
           was_empty_in_ledger_ && !has_predecessor_ && !probe_.has_vertices(schema_, *type_);
     }
-    const VertexValue value(schema_[*type_], vertex.after.properties);
+    const VertexType& type = schema_[*type_];
+    const VertexValue value(type, vertex.after.properties);
+    // The target refused to remove it, so it is still there with its old values, and is our own.
+    const bool is_left_over = (vertex.is_expelled || vertex.is_released) && !*was_empty_in_target_;
+    const std::string unknown = is_left_over ? all_unknown(type, {}) : "";
     send_vertex(epoch_.outbox,
                 *was_empty_in_target_ ? Phase::create_vertices : Phase::merge_vertices,
-                vertex.element, {}, value);
+                vertex.element, {type, unknown}, value);
     NewVertex note{vertex.resource, !value.values.empty(), !vertex.after.is_declared()};
     if (epoch_.changes) note.values = value.values;
-    if (*was_empty_in_target_ || has_predecessor_) {
+    if (*was_empty_in_target_ || has_predecessor_ || is_left_over) {
       count_new(vertex.element, note, false);
     } else {
       new_vertices_.ask(vertex.element, note);
