@@ -55,7 +55,6 @@ class Sequencer {
   void note_quiet();
 
   std::uint64_t waiting_events() const { return waiting_events_; }
-  std::size_t waiting_transactions() const { return open_.size(); }
   std::uint64_t arrivals() const { return arrivals_; }
   std::size_t unshelved_bytes() const { return unshelved_bytes_; }
   // Differs once anything has stopped waiting.
