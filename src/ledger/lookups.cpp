@@ -6,7 +6,6 @@
 
 #include "core/json.h"
 #include "core/lookup.h"
-#include "core/properties.h"
 #include "ledger/epoch.h"
 #include "ledger/fold.h"
 #include "ledger/waiting.h"

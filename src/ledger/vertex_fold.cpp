@@ -2,7 +2,6 @@
 #include <optional>
 
 #include "core/element.h"
-#include "core/properties.h"
 #include "ledger/epoch.h"
 #include "ledger/fold.h"
 #include "ledger/probe_queue.h"

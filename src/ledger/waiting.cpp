@@ -4,8 +4,6 @@
 #include <set>
 #include <utility>
 
-#include "core/lookup.h"
-
 namespace reknit {
 namespace {
 

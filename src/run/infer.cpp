@@ -7,7 +7,6 @@
 #include "infer/database_survey.h"
 #include "infer/file_survey.h"
 #include "infer/manifest_text.h"
-#include "infer/names.h"
 #include "infer/sources.h"
 #include "reknit/error.h"
 #include "reknit/manifest.h"

@@ -1,6 +1,5 @@
 #include <algorithm>
 
-#include "core/element.h"
 #include "ledger/explain.h"
 #include "ledger/history.h"
 #include "manifest/rgmapping/rgmapping.h"

@@ -9,7 +9,6 @@
 #include <memory>
 
 #include "core/hash.h"
-#include "core/value.h"
 #include "core/values/moment.h"
 
 namespace reknit {

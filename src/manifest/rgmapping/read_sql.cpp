@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/limits.h"
-#include "core/text.h"
 #include "manifest/fields.h"
 #include "manifest/rgmapping/sql_tokens.h"
 #include "manifest/rgmapping/table_graph.h"

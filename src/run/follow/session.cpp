@@ -4,8 +4,6 @@
 
 #include <algorithm>
 
-#include "core/text.h"
-
 namespace reknit::follow {
 namespace {
 

@@ -1,7 +1,6 @@
 #include <algorithm>
 #include <map>
 
-#include "reknit/error.h"
 #include "source/table/database.h"
 #include "source/table/postgres_link.h"
 #include "source/table/postgres_types.h"
