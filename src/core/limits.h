@@ -2,7 +2,7 @@
 
 #include <cstddef>
 
-// Bounds on input, set well above real use. docs/files.md states them for users.
+// Bounds on input, set well above real use. The pages under docs/ state them for users.
 namespace reknit::limits {
 
 inline constexpr std::size_t record_bytes = std::size_t{64} << 20;
