@@ -107,7 +107,7 @@ class RuleReader {
     const YamlNode* scale = fields_.find("scale");
     if (scale == nullptr) return;
     const Node places = decimal_node(scale->text);
-    if (places.kind != NodeKind::integer || std::abs(places.integer) > most_decimal_scale) {
+    if (!is_decimal_scale(places)) {
       fields_.error(scale->where, "'scale' must be a whole number of decimal places",
                     "for numeric(10,2), write 'scale: 2'");
     } else if (encoding.kind != none || type_ == datetime || type_ == boolean || type_ == uuid) {

@@ -26,7 +26,10 @@ struct Encoding {
   int scale = 0;
 };
 
-inline constexpr int most_decimal_scale = 16383;  // PostgreSQL's.
+inline bool is_decimal_scale(const Node& number) {
+  constexpr int most = 16383;  // PostgreSQL's.
+  return number.kind == NodeKind::integer && number.integer >= -most && number.integer <= most;
+}
 
 // The value as a read of its table would give it, with its text in `buffer`. Nothing if the node
 // is not in that encoding.

@@ -47,9 +47,8 @@ Encoding encoding_of(const Node* schema) {
   const std::string_view type = logical_type(schema);
   if (type == "Decimal") {
     const Node scale = decimal_node(text_in(object_in(schema, "parameters"), "scale"));
-    const bool is_sound =
-        scale.kind == NodeKind::integer && std::abs(scale.integer) <= most_decimal_scale;
-    return is_sound ? Encoding{decimal, static_cast<int>(scale.integer)} : Encoding();
+    return is_decimal_scale(scale) ? Encoding{decimal, static_cast<int>(scale.integer)}
+                                   : Encoding();
   }
   return {type == "Date"                       ? days
           : type == "Timestamp"                ? milliseconds
@@ -62,10 +61,8 @@ Encoding encoding_of(const Node* schema) {
 // A decimal with no declared scale brings its own, so it is known without a schema too.
 std::optional<Encoding> own_scale_of(const Node& value) {
   const Node* scale = value.has_fields() && value.size == 3 ? child_named(value, "scale") : nullptr;
-  if (scale == nullptr || scale->kind != NodeKind::integer ||
-      std::abs(scale->integer) > most_decimal_scale || text_in(&value, "value").empty()) {
+  if (scale == nullptr || !is_decimal_scale(*scale) || text_in(&value, "value").empty())
     return std::nullopt;
-  }
   return Encoding{Encoding::Kind::decimal, static_cast<int>(scale->integer)};
 }
 
