@@ -46,6 +46,7 @@ class LayoutFinder {
     splitter->feed(head.text);
     splitter->finish();
     lines_ = std::move(splitter->spans());
+    std::erase_if(delimiters_, [&](char delimiter) { return !can_delimit(delimiter); });
     take_separator_line();
     if (options.delimiter) delimiters_ = *options.delimiter;
     std::erase_if(lines_,
@@ -88,13 +89,18 @@ class LayoutFinder {
     return head_.text.substr(span.begin, span.end - span.begin);
   }
 
+  // A byte beyond ASCII would cut characters in two.
+  bool can_delimit(char byte) const {
+    return (byte & 0x80) == 0 && byte != options_.quote && byte != options_.escape;
+  }
+
   // Excel's way to state the delimiter, as in sep=;
   void take_separator_line() {
     if (lines_.empty()) return;
     std::string_view line = text_of(lines_.front());
     if (line.size() == 7 && line.starts_with('"') && line.ends_with('"')) line = line.substr(1, 5);
     if (line.size() != 5 || to_lower_ascii(line.substr(0, 4)) != "sep=") return;
-    delimiters_ = line.back();
+    if (can_delimit(line.back())) delimiters_ = line.back();
     lines_.erase(lines_.begin());
   }
 
