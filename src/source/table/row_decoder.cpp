@@ -97,7 +97,7 @@ std::string_view RowDecoder::add_cell(const Column& column, const Cell& cell, bo
     if (column.is_array) {
       // An array that does not start at 1 has its bounds first, as in [0:1]={a,b}.
       text.remove_prefix(std::min(text.find('{'), text.size()));
-      return add_array(text, column);
+      return add_array(text, column, 1);
     }
     if (column.type == ColumnType::json) return add_json(text, column);
     add_text(text, column.type);
@@ -176,16 +176,17 @@ std::string_view RowDecoder::add_json(std::string_view text, const Column& colum
 }
 
 // Takes {a,"b c",NULL} or {{1,2},{3,4}} off the text. PostgreSQL nests six deep at most.
-std::string_view RowDecoder::add_array(std::string_view& text, const Column& column) {
+std::string_view RowDecoder::add_array(std::string_view& text, const Column& column,
+                                       std::size_t depth) {
   constexpr std::string_view malformed = "the array is malformed";
-  if (!text.starts_with('{')) return malformed;
+  if (!text.starts_with('{') || depth > limits::record_depth) return malformed;
   const std::size_t place = nodes_.size();
   nodes_.push_back({.kind = NodeKind::list});
   for (text.remove_prefix(1); !text.starts_with('}');) {
     if (text.empty()) return malformed;
     std::string_view flaw;
     if (text.starts_with('{')) {
-      flaw = add_array(text, column);
+      flaw = add_array(text, column, depth + 1);
     } else if (text.starts_with("NULL,") || text.starts_with("NULL}")) {
       text.remove_prefix(std::size("NULL") - 1);
       nodes_.emplace_back();

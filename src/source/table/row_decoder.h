@@ -29,7 +29,7 @@ class RowDecoder {
   // These return why the cell cannot be read, or nothing.
   std::string_view add_cell(const Column& column, const Cell& cell, bool is_known_utf8);
   std::string_view add_json(std::string_view text, const Column& column);
-  std::string_view add_array(std::string_view& text, const Column& column);
+  std::string_view add_array(std::string_view& text, const Column& column, std::size_t depth);
 
   void add_text(std::string_view text, ColumnType type);
   void set_time(Node& node, ColumnType type);

@@ -132,12 +132,13 @@ void Pgoutput::read_row_change(char tag, WireReader& in, std::uint64_t lsn, Pack
   Relation& relation = found->second;
   Event event = event_for(relation, tag == 'I' ? create : tag == 'U' ? update : remove, lsn);
   old_.cells.clear();
-  if (in.letter() != 'N') {
+  if (tag == 'D' || (tag == 'U' && !in.rest().starts_with('N'))) {
+    if (const char kind = in.letter(); kind != 'K' && kind != 'O') throw_garbled();
     read_tuple(in, old_);
     put_row(relation, old_, event.before, event);
-    if (tag == 'U') in.take(1);
   }
   if (tag != 'D') {
+    if (in.letter() != 'N') throw_garbled();
     read_tuple(in, new_);
     for (std::size_t at = 0; at < std::min(old_.cells.size(), new_.cells.size()); ++at) {
       if (!new_.is_unchanged[at] || old_.cells[at].kind == tables::Cell::Kind::null) continue;
