@@ -44,6 +44,7 @@ std::optional<Time> parse_time(std::string_view text) {
 
 std::optional<std::string> format_time(const Time& time) {
   if (time.seconds < first_second || time.seconds > last_second) return std::nullopt;
+  if (time.nanoseconds < 0 || time.nanoseconds >= std::nano::den) return std::nullopt;
   const chrono::sys_seconds moment{chrono::seconds(time.seconds)};
   const auto day = chrono::floor<chrono::days>(moment);
   const chrono::year_month_day date(day);

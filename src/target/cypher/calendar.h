@@ -22,7 +22,7 @@ struct Time {
 
 // Nothing unless the text is spelled exactly as a time value is.
 std::optional<Time> parse_time(std::string_view text);
-// Nothing outside the years 0 to 9999.
+// Nothing outside the years 0 to 9999, or if the nanoseconds are no fraction of a second.
 std::optional<std::string> format_time(const Time& time);
 // As in "06:00:00.250".
 std::string format_time_of_day(std::int64_t seconds, std::int64_t nanoseconds);
