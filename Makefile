@@ -4,8 +4,11 @@ BUILD := build/release
 VENV := build/venv
 DIST := dist
 
-.PHONY: all demo demo-live test test-quick test-mysql simulate ledger-fixture bench lint format \
-  deb wheel clean
+FUZZERS := csv json events pgoutput packstream interval manifest property_graph
+FUZZ_SECONDS := 600
+
+.PHONY: all demo demo-live test test-quick test-mysql test-address test-undefined test-thread fuzz
+.PHONY: simulate ledger-fixture bench lint format deb wheel clean
 
 all:
 	@scripts/install-packages build
@@ -43,6 +46,30 @@ ledger-fixture: all $(VENV)/ready
 simulate: all
 	cmake --build $(BUILD) -j $$(nproc) --target simulator
 	$(BUILD)/tests/simulator/simulator $(or $(ARGS),--sweeps 1..3500)
+
+# ARGS go to pytest. The Python package is the usual build's.
+test-address test-thread: export UBSAN_OPTIONS := print_stacktrace=1
+test-address test-thread: export TSAN_OPTIONS := suppressions='$(CURDIR)/tests/thread_suppressions.txt'
+test-address test-thread: test-%: everything build/%/build.ninja
+	@scripts/install-packages servers packaging browser
+	cmake --build build/$* -j $$(nproc) --target reknit unit_tests servers_test
+	ctest --test-dir build/$* --output-on-failure -j $$(nproc)
+	REKNIT_PROGRAM=build/$*/reknit $(VENV)/bin/pytest -q -n auto $(ARGS)
+
+# One build has both.
+test-undefined: test-address
+
+fuzz: build/address/build.ninja
+	cmake --build build/address -j $$(nproc) --target $(FUZZERS:%=%_fuzzer)
+	for name in $(FUZZERS); do \
+	  mkdir -p build/fuzz/$$name && build/address/tests/fuzz/$${name}_fuzzer \
+	    -max_total_time=$(FUZZ_SECONDS) -max_len=8192 -timeout=20 -artifact_prefix=build/fuzz/$$name- \
+	    build/fuzz/$$name tests/fuzz/seeds/$$name || exit; \
+	done
+
+build/address/build.ninja build/thread/build.ninja: build/%/build.ninja:
+	@scripts/install-packages build sanitizers
+	cmake --preset $*
 
 .PHONY: unit-tests
 unit-tests: everything

@@ -12,6 +12,7 @@ pytest.register_assert_rewrite("harness")
 from harness.databases import MariaDatabase, PostgresDatabase, SqliteFile, Tables  # noqa: E402
 from harness.following import FollowedPostgres, Follower, Notes  # noqa: E402
 from harness.program import PROGRAM, ROOT, Project  # noqa: E402
+from harness.sanitizers import IS_SANITIZED, Reports  # noqa: E402
 from harness.server_targets import FalkorDbGraph, Neo4jGraph  # noqa: E402
 from harness.spark import Spark  # noqa: E402
 from harness.streams import Api, Broker, Stream  # noqa: E402
@@ -22,6 +23,10 @@ TARGETS = ("sqlite", "falkordb", "neo4j")
 DATABASES = ("sqlite", "postgresql", "mariadb")
 # It holds what a URL must escape.
 PASSWORD = "p@ss:w/rd%1"
+
+# These need the package or the library beside the program, and neither is built with sanitizers.
+BEYOND_THE_PROGRAM = ["test_python_*", "test_install*", "test_docs.py", "test_bench.py"]
+collect_ignore_glob = BEYOND_THE_PROGRAM if IS_SANITIZED else ["test_sanitizers.py"]
 
 
 def pytest_addoption(parser):
@@ -83,6 +88,20 @@ def available(kind, **options):
         return kind(**options)
     except Unavailable as reason:
         do_without(str(reason))
+
+
+@pytest.fixture(scope="session", autouse=IS_SANITIZED)
+def sanitizer_reports(tmp_path_factory):
+    reports = Reports(tmp_path_factory.mktemp("reports"))
+    os.environ.update(reports.variables)
+    return reports
+
+
+@pytest.fixture(autouse=IS_SANITIZED)
+def no_sanitizer_report(sanitizer_reports):
+    yield
+    if text := sanitizer_reports.take():
+        pytest.fail(text, pytrace=False)
 
 
 @pytest.fixture(scope="session")

@@ -10,10 +10,11 @@ import subprocess
 import pytest
 
 from harness.program import PROGRAM, TIMEOUT_S, environment
+from harness.sanitizers import bounds_cost
 from harness.state import PEOPLE, as_lines, event
 from harness.streams import Reply
 
-pytestmark = [pytest.mark.slow, pytest.mark.targets("sqlite")]
+pytestmark = [pytest.mark.slow, pytest.mark.targets("sqlite"), bounds_cost]
 GIB = 1 << 30
 CAPS = {resource.RLIMIT_AS: 768 << 20, resource.RLIMIT_CPU: 20}
 

@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness.following import repeating, values
+from harness.sanitizers import IS_SANITIZED
 from servers import HOST, free_port
 from servers.relay import Relay
 
@@ -103,7 +104,7 @@ def test_a_transaction_larger_than_memory_lands_whole(source, notes, follow):
     insert_many(source, rows, f"repeat(md5(n::text), {row_bytes // 32})")
     follower.wait_until(lambda: count() > 2)
     assert counts <= {2, rows + 2}
-    assert peak_bytes() - before < rows * row_bytes
+    assert IS_SANITIZED or peak_bytes() - before < rows * row_bytes  # A sanitizer takes more.
     whole = "SELECT count(*) FROM Row WHERE length(note) = ?"
     assert notes.target.query(whole, row_bytes) == [(rows,)]
 

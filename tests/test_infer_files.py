@@ -11,6 +11,7 @@ import pytest
 
 from harness.drafts import Draft, counts, links
 from harness.program import PROGRAM, environment
+from harness.sanitizers import bounds_cost
 
 
 @pytest.fixture
@@ -276,6 +277,7 @@ def test_a_folder_of_folders_has_a_table_in_each(draft):
     assert drafted.graph().lines() == ["Cat(1)", "Cat(2)", "Dog(1)", "Dog(2)"]
 
 
+@bounds_cost
 @pytest.mark.slow
 def test_memory_does_not_grow_with_the_file(tmp_path):
     def peak_kib(rows):

@@ -1,0 +1,1 @@
+../../../../examples/openalex/openalex.yaml
