@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from harness.following import repeating, values
-from harness.sanitizers import IS_SANITIZED
+from harness.sanitizers import bounds_cost
 from servers import HOST, free_port
 from servers.relay import Relay
 
@@ -88,6 +88,7 @@ def test_sigterm_finishes_the_epoch_and_writes_the_report(source, notes, follow)
 
 @on_one_worker
 @pytest.mark.slow
+@bounds_cost
 def test_a_transaction_larger_than_memory_lands_whole(source, notes, follow):
     def peak_bytes():
         status = Path(f"/proc/{follower.process.pid}/status").read_text()
@@ -104,7 +105,7 @@ def test_a_transaction_larger_than_memory_lands_whole(source, notes, follow):
     insert_many(source, rows, f"repeat(md5(n::text), {row_bytes // 32})")
     follower.wait_until(lambda: count() > 2)
     assert counts <= {2, rows + 2}
-    assert IS_SANITIZED or peak_bytes() - before < rows * row_bytes  # A sanitizer takes more.
+    assert peak_bytes() - before < rows * row_bytes
     whole = "SELECT count(*) FROM Row WHERE length(note) = ?"
     assert notes.target.query(whole, row_bytes) == [(rows,)]
 
