@@ -12,7 +12,7 @@
 #include "reknit/error.h"
 #include "source/file/file_name.h"
 #include "source/file/file_source.h"
-#include "source/file/json_text.h"
+#include "source/text/json_text.h"
 
 namespace reknit::infer {
 namespace {

@@ -13,9 +13,9 @@
 #include "infer/names.h"
 #include "reknit/error.h"
 #include "source/file/csv_syntax.h"
-#include "source/file/json_text.h"
-#include "source/file/raw_file.h"
-#include "source/file/record_parser.h"
+#include "source/text/json_text.h"
+#include "source/text/raw_file.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::infer {
 namespace {

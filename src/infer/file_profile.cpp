@@ -8,7 +8,7 @@
 #include "infer/names.h"
 #include "reknit/error.h"
 #include "source/file/file_source.h"
-#include "source/file/record_parser.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::infer {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/functions/unicode.h"
 #include "core/text.h"
-#include "source/file/json_text.h"
+#include "source/text/json_text.h"
 
 namespace reknit::infer {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/schema.h"
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 #include "reknit/report.h"
 
 // An epoch's changes commit with it, and stay in the ledger until the change feed has them.

@@ -7,7 +7,7 @@
 #include <string_view>
 
 #include "ledger/catalog.h"
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 // The vertices that left the graph most recently, so that `why` can tell a deleted key from one
 // that never came. Only a hash of each is kept, and the oldest make way.

@@ -12,7 +12,7 @@
 #include "ledger/intake.h"
 #include "ledger/outbox.h"
 #include "ledger/plan.h"
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 namespace reknit {
 

@@ -6,7 +6,7 @@
 #include <vector>
 
 #include "ledger/deltas.h"
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 namespace reknit {
 

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "core/schema.h"
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 namespace reknit {
 

@@ -5,7 +5,7 @@
 
 #include "core/archive.h"
 #include "core/hash.h"
-#include "ledger/lock.h"
+#include "ledger/store/lock.h"
 
 namespace reknit {
 

@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 namespace reknit {
 

@@ -8,7 +8,7 @@
 #include "ledger/catalog.h"
 #include "ledger/intake.h"
 #include "ledger/owner.h"
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 namespace reknit {
 

@@ -10,8 +10,8 @@
 #include "core/properties.h"
 #include "core/surroundings.h"
 #include "ledger/fold.h"
-#include "ledger/lock.h"
 #include "ledger/probe_queue.h"
+#include "ledger/store/lock.h"
 #include "reknit/error.h"
 
 namespace reknit {

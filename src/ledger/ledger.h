@@ -9,7 +9,7 @@
 #include "core/file.h"
 #include "ledger/catalog.h"
 #include "ledger/epoch.h"
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 namespace reknit {
 

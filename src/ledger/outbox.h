@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "core/chunk.h"
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 namespace reknit {
 

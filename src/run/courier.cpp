@@ -4,7 +4,7 @@
 
 #include "core/element.h"
 #include "core/properties.h"
-#include "ledger/damage.h"
+#include "ledger/store/damage.h"
 
 namespace reknit {
 namespace {

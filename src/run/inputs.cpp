@@ -11,7 +11,7 @@
 #include "run/source_opener.h"
 #include "run/type_filter.h"
 #include "source/file/file_source.h"
-#include "source/given_source.h"
+#include "source/given/given_source.h"
 #include "source/sample.h"
 
 namespace reknit {

@@ -6,7 +6,7 @@
 #include "core/packed_nodes.h"
 #include "source/events/event_file.h"
 #include "source/events/sequencer.h"
-#include "source/file/json_text.h"
+#include "source/text/json_text.h"
 #include "targets.h"
 
 namespace reknit::fuzz {

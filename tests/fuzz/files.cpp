@@ -6,9 +6,9 @@
 #include "core/hash.h"
 #include "core/packed_nodes.h"
 #include "source/file/csv_layout.h"
-#include "source/file/json_format.h"
-#include "source/file/json_text.h"
-#include "source/file/json_value.h"
+#include "source/text/json_format.h"
+#include "source/text/json_text.h"
+#include "source/text/json_value.h"
 #include "targets.h"
 
 namespace reknit::fuzz {

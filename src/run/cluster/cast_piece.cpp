@@ -7,7 +7,7 @@
 #include "run/cluster/wire.h"
 #include "run/reader.h"
 #include "source/file/file_source.h"
-#include "source/given_source.h"
+#include "source/given/given_source.h"
 #include "source/table/table_source.h"
 
 namespace reknit::cluster {

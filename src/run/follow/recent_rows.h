@@ -6,7 +6,7 @@
 #include <string>
 #include <unordered_map>
 
-#include "ledger/store.h"
+#include "ledger/store/store.h"
 
 namespace reknit::follow {
 

@@ -8,7 +8,7 @@
 #include "core/text.h"
 #include "reknit/error.h"
 #include "run/inputs.h"
-#include "source/file/record_parser.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::follow {
 namespace {

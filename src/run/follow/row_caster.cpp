@@ -6,7 +6,7 @@
 
 #include "core/packed_nodes.h"
 #include "run/follow/routes.h"
-#include "source/file/record_parser.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::follow {
 

@@ -6,8 +6,8 @@
 
 #include "cast/caster.h"
 #include "cast/kept_fields.h"
-#include "source/file/column_names.h"
 #include "source/source.h"
+#include "source/text/column_names.h"
 
 namespace reknit::follow {
 

@@ -10,7 +10,7 @@
 #include "core/bytes.h"
 #include "core/json.h"
 #include "core/text.h"
-#include "source/file/record_parser.h"
+#include "source/text/record_parser.h"
 
 namespace reknit {
 namespace {

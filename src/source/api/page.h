@@ -10,7 +10,7 @@
 #include "core/hash.h"
 #include "source/added_fields.h"
 #include "source/api/http_client.h"
-#include "source/file/json_value.h"
+#include "source/text/json_value.h"
 
 namespace reknit {
 

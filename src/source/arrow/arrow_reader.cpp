@@ -8,8 +8,8 @@
 #include "core/text.h"
 #include "reknit/error.h"
 #include "source/arrow/arrow_value.h"
-#include "source/file/column_names.h"
-#include "source/file/record_parser.h"
+#include "source/text/column_names.h"
+#include "source/text/record_parser.h"
 
 namespace reknit {
 

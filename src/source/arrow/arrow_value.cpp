@@ -12,7 +12,7 @@
 #include "core/hash.h"
 #include "core/values/convert.h"
 #include "source/arrow/taped_value.h"
-#include "source/file/json_text.h"
+#include "source/text/json_text.h"
 
 namespace reknit {
 namespace {

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "source/arrow/arrow_reader.h"
-#include "source/file/raw_file.h"
+#include "source/text/raw_file.h"
 
 namespace reknit {
 

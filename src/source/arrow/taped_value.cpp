@@ -5,7 +5,7 @@
 
 #include "core/bytes.h"
 #include "reknit/error.h"
-#include "source/file/json_text.h"
+#include "source/text/json_text.h"
 
 namespace reknit {
 namespace {

@@ -9,8 +9,8 @@
 #include "core/values/arena.h"
 #include "core/values/encodings.h"
 #include "core/values/moment.h"
-#include "source/file/record_parser.h"
 #include "source/table/row_decoder.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::events {
 namespace {

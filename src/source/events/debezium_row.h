@@ -5,7 +5,7 @@
 
 #include "core/record.h"
 #include "core/schema.h"
-#include "source/file/json_value.h"
+#include "source/text/json_value.h"
 
 namespace reknit::events {
 

@@ -13,8 +13,8 @@
 #include "core/limits.h"
 #include "source/events/json_events.h"
 #include "source/events/value_splitter.h"
-#include "source/file/raw_file.h"
-#include "source/file/record_parser.h"
+#include "source/text/raw_file.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::events {
 namespace {

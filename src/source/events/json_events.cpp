@@ -6,7 +6,7 @@
 #include "core/hash.h"
 #include "core/values/arena.h"
 #include "core/values/encodings.h"
-#include "source/file/record_parser.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::events {
 namespace {

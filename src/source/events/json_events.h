@@ -8,7 +8,7 @@
 
 #include "source/events/debezium_row.h"
 #include "source/events/event_source.h"
-#include "source/file/json_value.h"
+#include "source/text/json_value.h"
 
 namespace reknit::events {
 

@@ -1,7 +1,7 @@
 #include "source/events/value_splitter.h"
 
 #include "core/limits.h"
-#include "source/file/record_parser.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::events {
 

@@ -8,8 +8,8 @@
 
 #include "core/limits.h"
 #include "core/text.h"
-#include "source/file/column_names.h"
-#include "source/file/json_text.h"
+#include "source/text/column_names.h"
+#include "source/text/json_text.h"
 
 namespace reknit {
 namespace {

@@ -7,7 +7,7 @@
 
 #include "core/file_connector.h"
 #include "source/file/csv_syntax.h"
-#include "source/file/record_parser.h"
+#include "source/text/record_parser.h"
 
 namespace reknit {
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
 #include "source/file/csv_layout.h"
-#include "source/file/json_text.h"
+#include "source/text/json_text.h"
 
 namespace reknit {
 namespace {

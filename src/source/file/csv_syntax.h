@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "source/file/splitter.h"
+#include "source/text/splitter.h"
 
 // A quote opens a quoted cell only at the cell's start, after any padding. Inside, two quotes
 // stand for one. An escape makes the next byte ordinary, in quotes or not.

@@ -4,10 +4,9 @@
 #include <string>
 
 #include "core/file_connector.h"
+#include "source/text/byte_stream.h"
 
 namespace reknit {
-
-enum class Compression { none, gzip, zstd };
 
 // What a name such as orders.csv.gz tells.
 struct FileName {

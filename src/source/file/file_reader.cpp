@@ -8,7 +8,7 @@
 #include "core/archive.h"
 #include "core/limits.h"
 #include "source/file/csv_layout.h"
-#include "source/file/json_format.h"
+#include "source/text/json_format.h"
 
 namespace reknit {
 namespace {

@@ -6,9 +6,9 @@
 #include <string_view>
 
 #include "core/file_connector.h"
-#include "source/file/raw_file.h"
-#include "source/file/record_parser.h"
 #include "source/source.h"
+#include "source/text/raw_file.h"
+#include "source/text/record_parser.h"
 
 namespace reknit {
 

@@ -8,9 +8,9 @@
 #include "core/hash.h"
 #include "core/limits.h"
 #include "source/added_fields.h"
-#include "source/file/json_text.h"
-#include "source/file/json_value.h"
-#include "source/file/record_parser.h"
+#include "source/text/json_text.h"
+#include "source/text/json_value.h"
+#include "source/text/record_parser.h"
 
 namespace reknit {
 namespace {

@@ -6,9 +6,9 @@
 
 #include "core/text.h"
 #include "reknit/error.h"
-#include "source/file/column_names.h"
-#include "source/file/record_parser.h"
 #include "source/table/table_catalog.h"
+#include "source/text/column_names.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::tables {
 namespace {

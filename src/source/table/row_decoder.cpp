@@ -9,8 +9,8 @@
 #include "core/iso_time.h"
 #include "core/limits.h"
 #include "core/values/encodings.h"
-#include "source/file/json_format.h"
-#include "source/file/json_text.h"
+#include "source/text/json_format.h"
+#include "source/text/json_text.h"
 
 namespace reknit::tables {
 namespace {

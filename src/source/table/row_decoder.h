@@ -7,8 +7,8 @@
 #include <vector>
 
 #include "core/record.h"
-#include "source/file/record_parser.h"
 #include "source/table/rows.h"
+#include "source/text/record_parser.h"
 
 namespace reknit::tables {
 

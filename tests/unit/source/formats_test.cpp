@@ -2,8 +2,8 @@
 
 #include "core/limits.h"
 #include "source/file/csv_syntax.h"
-#include "source/file/json_format.h"
 #include "source/reading.h"
+#include "source/text/json_format.h"
 
 namespace reknit {
 namespace {

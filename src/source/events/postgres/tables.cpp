@@ -8,7 +8,7 @@
 
 #include "core/archive.h"
 #include "core/hash.h"
-#include "source/file/column_names.h"
+#include "source/text/column_names.h"
 
 namespace reknit::events::postgres {
 namespace {
