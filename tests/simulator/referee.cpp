@@ -64,7 +64,9 @@ bool Referee::give(const Manifest& manifest, const Command& command, const Step&
     std::erase_if(faults, [&](const Fault& fault) {
       return fault.attempt != number || (has_sequel && fault.is_for_sequel != command.is_sequel);
     });
+    const bool is_undisturbed = faults.empty();
     if (attempt(manifest, command, step, std::move(faults))) return true;
+    if (is_undisturbed && number > 3) throw Failure("repeating the command never mends the target");
     if (!step.insists && !command.must_end) return false;
   }
 }
