@@ -144,7 +144,7 @@ bool Referee::attempt(const Manifest& manifest, const Command& command, const St
     server.has_refused = false;
   }
   is_settled = is_current && !machine.was_struck_by(power_cut);
-  return is_current;
+  return is_current || is_refused;  // A refused run does not try again what was set aside.
 }
 
 // A lost connection must be got over, and nothing excuses a damaged ledger or a refusal.
