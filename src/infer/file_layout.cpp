@@ -13,6 +13,7 @@
 #include "infer/names.h"
 #include "reknit/error.h"
 #include "source/file/csv_syntax.h"
+#include "source/file/file_name.h"
 #include "source/text/json_text.h"
 #include "source/text/raw_file.h"
 #include "source/text/record_parser.h"

@@ -94,12 +94,11 @@ void KnownTexts::prefetch(std::span<const TextDigest> texts) const {
 }
 
 bool KnownTexts::recognise(const TextDigest& text, RecordId record, std::uint64_t line) {
-  using Part = StagedRecord::Part;
+  constexpr auto known = StagedRecord::Part::known;
   const std::uint32_t end = slots_.empty() ? 0 : slots_[place_of(text)].record_end;
   if (end == 0) return false;
   KnownTail& tail = tail_before(records_.data() + end);
-  if (std::atomic_ref(tail.part).exchange(Part::known, std::memory_order_relaxed) == Part::known)
-    return false;
+  if (std::atomic_ref(tail.part).exchange(known, std::memory_order_relaxed) == known) return false;
   tail.id = std::bit_cast<KnownTail::Number>(htobe64(index_of(record)));
   tail.line = std::bit_cast<KnownTail::Number>(htobe64(line));
   return true;

@@ -13,6 +13,7 @@
 #include "core/limits.h"
 #include "source/events/json_events.h"
 #include "source/events/value_splitter.h"
+#include "source/file/file_name.h"
 #include "source/text/raw_file.h"
 #include "source/text/record_parser.h"
 

@@ -8,6 +8,7 @@
 #include "core/archive.h"
 #include "core/limits.h"
 #include "source/file/csv_layout.h"
+#include "source/file/file_name.h"
 #include "source/text/json_format.h"
 
 namespace reknit {
