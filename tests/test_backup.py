@@ -9,6 +9,7 @@ import pytest
 
 import reknit
 from harness.following import repeating, values, wait_until
+from harness.player import build_manifest
 from harness.state import ANY_SHARE, as_lines, crowd, event, state_dir, write_people
 from harness.targets import Vertex
 
@@ -75,6 +76,36 @@ def test_a_follower_replays_what_came_after_the_backup(project, reference):
     project.run("restore", "old")
     project.run("verify", "--repair")
     assert project.dump() == fresh(reference, OLD)
+
+
+@pytest.mark.parametrize("old", [[], [{"id": "ada", "city": "oslo"}]])
+def test_going_back_removes_the_first_values_of_a_type_that_nobody_owns(project, old):
+    sections = {
+        "vertices": [
+            "- {name: Person, identity: [id], properties: [sync_hash]}",
+            "- {name: City, identity: [city], properties: [mayor]}",
+        ],
+        "edges": ["- {source: Person, target: City, relation: lives_in}"],
+        "resources": [
+            "- {name: people, pipeline: [{vertex: Person}, {vertex: City}], sync: {owns: Person,"
+            " edges: [{source: Person, target: City, relation: lives_in}]}}"
+        ],
+    }
+    project.write("graph.yaml", build_manifest(sections))
+    project.write("people.jsonl", as_lines([{"id": "cy"}, *old]))
+    project.run("load")
+    before = project.dump()
+    project.run("backup", "-o", "old")
+    newer = [
+        {"id": "ada", "city": "oslo", "mayor": "A"},
+        {"id": "bo", "city": "rome", "mayor": "B"},
+    ]
+    project.write("people.jsonl", as_lines(newer))
+    project.run("load")
+    assert str(project.dump()).count("mayor") == 2
+    project.run("restore", "old")
+    project.run("verify", "--repair")
+    assert project.dump() == before
 
 
 def test_a_backup_from_the_middle_of_a_delivery_is_whole(project, reference):

@@ -5,6 +5,7 @@
 #include "core/element.h"
 #include "core/properties.h"
 #include "ledger/fold.h"
+#include "ledger/refusal.h"
 #include "ledger/vertex_rows.h"
 
 namespace reknit {
@@ -31,7 +32,8 @@ class Walk {
         schema_(comparison.catalog.schema),
         visit_(visit),
         hidden_(comparison.store),
-        foreign_(comparison.store.cursor(Table::foreign)) {}
+        foreign_(comparison.store.cursor(Table::foreign)),
+        unapplied_(comparison.store.cursor(Table::unapplied)) {}
 
   void run(SortedReader held) {
     for (const char mark : {vertex_mark, edge_mark}) {
@@ -62,6 +64,21 @@ class Walk {
 
   bool is_foreign() { return !is_edge(element_) && foreign_.find(element_); }
 
+  // What the target refused to give up is Reknit's, even if no resource writes it any more.
+  bool keeps_removed_property(std::string_view expected) {
+    if (!unapplied_.find(element_)) return false;
+    std::string unwanted;
+    zip_properties(found_, expected, [&](PropertyId id, auto actual, auto wanted) {
+      if (wanted.empty()) put_property(unwanted, id, actual);
+    });
+    const RefusalRow refusal = RefusalRow::from(unapplied_.value());
+    bool keeps = false;
+    zip_properties(unwanted, refusal.removed, [&](PropertyId, auto actual, auto removed) {
+      keeps = keeps || (!actual.empty() && !removed.empty());
+    });
+    return keeps;
+  }
+
   void take_unknown(SortedReader& held) {
     take(held);
     const Charge charge = comparison_.charges.of(element_);
@@ -78,6 +95,8 @@ class Walk {
       return visit_({Difference::Kind::missing, folded.element, expected});
     }
     if (take(held) > 1) return visit_({Difference::Kind::doubled, element_, expected, found_});
+    if (keeps_removed_property(expected))
+      return visit_({Difference::Kind::different, element_, expected, found_});
     // A vertex that is only mentioned is never changed, so what others gave it stays.
     if (expected.empty() && !is_edge(element_) &&
         (comparison_.charges.of(element_) != Charge::values || is_foreign())) {
@@ -102,6 +121,7 @@ class Walk {
   const std::function<void(const Difference&)>& visit_;
   const HiddenVertices hidden_;
   Cursor foreign_;
+  Cursor unapplied_;
 
   std::string element_;
   std::string found_;

@@ -3,6 +3,7 @@
 #include "core/element.h"
 #include "ledger/epoch.h"
 #include "ledger/fold.h"
+#include "ledger/refusal.h"
 
 namespace reknit {
 namespace {
@@ -47,8 +48,9 @@ void settle(Epoch& epoch, const Folded& edge, Tally& tally, std::vector<std::uin
   if (exists && !existed) {
     // A rewrite doubts the target, which may have the edge already.
     if (edge.is_rewritten) {
-      epoch.outbox.add(Phase::merge_edges, edge.element,
-                       patch_between(all_unknown(schema.edges[type], {}), edge.after.properties));
+      epoch.outbox.add(
+          Phase::merge_edges, edge.element,
+          patch_between(possibly_held(epoch, edge.element, {}), edge.after.properties));
     } else {
       epoch.outbox.add(Phase::create_edges, edge.element, edge.after.properties);
     }
@@ -66,7 +68,7 @@ void settle(Epoch& epoch, const Folded& edge, Tally& tally, std::vector<std::uin
                   edge.after.properties);
     if (!differs && !edge.is_rewritten) return;
     const std::string before = edge.is_rewritten
-                                   ? all_unknown(schema.edges[type], edge.before.properties)
+                                   ? possibly_held(epoch, edge.element, edge.before.properties)
                                    : edge.before.properties;
     epoch.outbox.add(Phase::merge_edges, edge.element,
                      patch_between(before, edge.after.properties));

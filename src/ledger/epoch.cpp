@@ -7,6 +7,7 @@
 #include "core/lookup.h"
 #include "core/properties.h"
 #include "ledger/erasure.h"
+#include "ledger/refusal.h"
 
 namespace reknit {
 
@@ -15,7 +16,7 @@ namespace {
 void retry_unapplied(Epoch& epoch) {
   Cursor rows = epoch.store.cursor(Table::unapplied);
   for (rows.seek({}); rows.valid(); rows.next()) {
-    epoch.deltas.add(static_cast<Delta::Kind>(rows.value()[0]), rows.key(), {});
+    epoch.deltas.add(RefusalRow::from(rows.value()).retry, rows.key(), {});
     epoch.writes.erase(Table::unapplied, rows.key());
   }
 }

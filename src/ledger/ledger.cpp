@@ -7,10 +7,10 @@
 
 #include "core/element.h"
 #include "core/hash.h"
-#include "core/properties.h"
 #include "core/surroundings.h"
 #include "ledger/fold.h"
 #include "ledger/probe_queue.h"
+#include "ledger/refusal.h"
 #include "ledger/store/lock.h"
 #include "reknit/error.h"
 
@@ -18,19 +18,6 @@ namespace reknit {
 namespace {
 
 constexpr std::string_view format_key = "format";
-
-Delta::Kind retry_for(Operation operation, std::string_view patch) {
-  if (operation == Operation::remove_vertices) return Delta::Kind::expel;
-  if (operation == Operation::release_vertices) return Delta::Kind::release;
-  for (PropertyReader property(patch); property.valid(); property.next()) {
-    if (kind_of(property.value()) == ValueKind::null) return Delta::Kind::purge;
-  }
-  return Delta::Kind::rewrite;
-}
-
-std::string unapplied_row(Delta::Kind retry, std::string_view reason) {
-  return std::string(1, static_cast<char>(retry)).append(reason);
-}
 
 }  // namespace
 
@@ -152,7 +139,8 @@ void Ledger::mark_unapplied(std::string_view element, Operation operation, std::
                             std::string_view reason, Scratch& scratch) {
   if (store_->get(Table::unapplied, element)) return;
   Writes writes(scratch);
-  writes.put(Table::unapplied, element, unapplied_row(retry_for(operation, patch), reason));
+  const ElementType& type = element_type(catalog_.schema, element);
+  writes.put(Table::unapplied, element, RefusalRow::of(type, operation, patch, reason).pack());
   store_->commit(writes, 1);
 }
 
@@ -189,9 +177,9 @@ std::optional<std::uint64_t> Ledger::finish_delivery(GraphProbe& probe,
         if (store_->get(Table::unapplied, vertex)) return;
         if (!ends_of_refused_edges.contains(vertex))
           return writes.put(Table::foreign, vertex, marker);
-        writes.put(
-            Table::unapplied, vertex,
-            unapplied_row(Delta::Kind::release, "it still has an edge that was not removed"));
+        writes.put(Table::unapplied, vertex,
+                   RefusalRow{Delta::Kind::release, {}, "it still has an edge that was not removed"}
+                       .pack());
       });
   {
     OutboxReader reader(*store_, catalog_.promised.epoch, Phase::release_vertices);

@@ -5,6 +5,7 @@
 #include "ledger/epoch.h"
 #include "ledger/fold.h"
 #include "ledger/probe_queue.h"
+#include "ledger/refusal.h"
 #include "ledger/vertex_rows.h"
 #include "ledger/waiting.h"
 
@@ -146,7 +147,7 @@ class VertexFold {
     const VertexValue value(type, vertex.after.properties);
     // The target refused to remove it, so it is still there with its old values, and is our own.
     const bool is_left_over = (vertex.is_expelled || vertex.is_released) && !*was_empty_in_target_;
-    const std::string unknown = is_left_over ? all_unknown(type, {}) : "";
+    const std::string unknown = is_left_over ? possibly_held(epoch_, vertex.element, {}) : "";
     send_vertex(epoch_.outbox,
                 *was_empty_in_target_ ? Phase::create_vertices : Phase::merge_vertices,
                 vertex.element, {type, unknown}, value);
@@ -176,10 +177,11 @@ class VertexFold {
     const VertexValue after(type, vertex.after.properties);
     const bool doubts_target =
         vertex.is_rewritten && (vertex.after.is_recorded() || vertex.is_purged);
-    send_vertex(
-        epoch_.outbox, Phase::merge_vertices, vertex.element,
-        doubts_target ? VertexValue(type, all_unknown(type, vertex.before.properties)) : before,
-        after);
+    send_vertex(epoch_.outbox, Phase::merge_vertices, vertex.element,
+                doubts_target ? VertexValue(type, possibly_held(epoch_, vertex.element,
+                                                                vertex.before.properties))
+                              : before,
+                after);
     if (before.values != after.values || (vertex.is_rewritten && !after.hash.empty())) {
       epoch_.count(Change::updated, vertex.element, vertex.resource, before.values, after.values);
     }
@@ -187,10 +189,12 @@ class VertexFold {
 
   void remove(const Folded& vertex, bool is_deleted) {
     const bool is_foreign = foreign_.find(vertex.element);
+    // A release would take the values that the target refused to give up for someone else's.
+    const bool has_values = vertex.before.is_recorded() || (vertex.is_purged && !is_foreign);
     Phase phase = Phase::release_vertices;
     if (schema_[*type_].status == TypeStatus::replaced) {
       phase = Phase::retire_vertices;
-    } else if (is_deleted || vertex.is_expelled || vertex.before.is_recorded()) {
+    } else if (is_deleted || vertex.is_expelled || has_values) {
       phase = Phase::remove_vertices;
     } else if (is_foreign) {
       return;

@@ -35,7 +35,8 @@ class Adoption {
       : epoch_(epoch),
         schema_(epoch.catalog.schema),
         plan_(binding.plan),
-        charges_(binding.charges(epoch.catalog)),
+        charges_(was_written_by_reknit ? charges_of_own_work(binding, epoch.catalog)
+                                       : binding.charges(epoch.catalog)),
         was_written_by_reknit_(was_written_by_reknit),
         intake_(epoch.scratch, Intake::Keeps::nothing),
         writer_(intake_, epoch.catalog) {
@@ -79,11 +80,6 @@ class Adoption {
     const bool is_exclusive = pipeline.ownership == Ownership::exclusive;
     if (is_exclusive) vertex_owners_[*pipeline.owner_type] = resource;
     for_each_level(pipeline.root, [&](const LevelProgram& level) {
-      for (const VertexProgram& vertex : level.vertices) {
-        if (was_written_by_reknit_ && vertex.stance == Stance::declares_if_valued) {
-          charges_.vertices[index_of(vertex.type)] = Charge::values;
-        }
-      }
       for (const EdgeProgram& edge : level.edges) {
         const auto key_field =
             is_exclusive ? owner_key_field(edge, *pipeline.owner_type) : std::nullopt;
@@ -197,6 +193,19 @@ class Adoption {
 };
 
 }  // namespace
+
+Charges charges_of_own_work(const Binding& binding, const Catalog& catalog) {
+  Charges charges = binding.charges(catalog);
+  for (const Pipeline& pipeline : binding.pipelines) {
+    for_each_level(pipeline.root, [&](const LevelProgram& level) {
+      for (const VertexProgram& vertex : level.vertices) {
+        if (vertex.stance == Stance::declares_if_valued)
+          charges.vertices[index_of(vertex.type)] = Charge::values;
+      }
+    });
+  }
+  return charges;
+}
 
 std::set<std::string> adopt(Epoch& epoch, const Binding& binding, TargetCopy& copy,
                             bool was_written_by_reknit) {

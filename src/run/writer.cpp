@@ -213,7 +213,8 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
     epoch.target_checkpoint = found;
   Mender mender(epoch);
   mender.forget_stale_notes(copy);
-  const Charges charges = binding.charges(catalog);
+  const Charges charges =
+      goes_back ? charges_of_own_work(binding, catalog) : binding.charges(catalog);
   Comparison{ledger_.store(), catalog, charges}.run(copy, [&](const Difference& difference) {
     using Kind = Difference::Kind;
     if (adopts && (difference.kind == Kind::extra || difference.kind == Kind::stranger)) {

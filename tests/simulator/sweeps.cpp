@@ -50,6 +50,20 @@ std::vector<Sweep> all_sweeps() {
   staged.lacks_memory = true;
   Step given_up = staged;
   given_up.insists = false;
+  Step rich = many;
+  for (Entry& entry : rich.entries) {
+    entry.record.items[0].of_vertex.number = "1";
+    entry.record.items[0].of_edge.word = R"("ash")";
+  }
+  Step thinned = many;
+  thinned.insists = false;
+  Step narrowed = rich;
+  narrowed.kind = StepKind::edit;
+  narrowed.world = small_world();
+  narrowed.world.vertices[0].has_number = narrowed.world.edges[0].has_word = false;
+  const Fault refusal{refused_element, Site::target};
+  Fault later_refusal = refusal;
+  later_refusal.is_for_sequel = true;
   return {
       {"a first load", {many}, 0, {power_cut}, 50},
       {"an ingestion", {ingested}, 0, {kill}, 110},
@@ -58,8 +72,12 @@ std::vector<Sweep> all_sweeps() {
       {"ingested events", {ingested_events}, 0, {kill}, 130},
       {"a removal", {many, few}, 1, {rollback, Site::target}, 10, 3},
       {"a return", {many, few, many, few}, 2, {rollback, Site::target}, 6, 6},
-      {"a removal", {many, few}, 1, {refused_element, Site::target}, 7, 4},
-      {"a return", {many, unrepeated, bare, few}, 1, {refused_element, Site::target}, 7, 4},
+      {"a removal", {many, few}, 1, refusal, 7, 4},
+      {"a return", {many, unrepeated, bare, few}, 1, refusal, 7, 4},
+      {"an edit that drops properties", {rich, narrowed}, 1, later_refusal, 10, 4},
+      {"a removal before such an edit", {rich, unrepeated, narrowed}, 1, refusal, 7, 4},
+      {"a loss of values before such an edit", {rich, thinned, narrowed}, 1, refusal, 10, 4},
+      {"a loss of values before a removal", {rich, thinned, few}, 1, refusal, 10, 4},
       {"staged records", {staged}, 0, {power_cut, Site::target, 4}, 1, 300},
       {"staged records that then change", {given_up, few}, 0, {kill, Site::target}, 8},
   };

@@ -6,6 +6,7 @@
 #include "core/element_json.h"
 #include "core/value.h"
 #include "ledger/ledger.h"
+#include "ledger/refusal.h"
 
 namespace reknit {
 
@@ -34,8 +35,8 @@ Reject describe_reject(const Schema& schema, const MissingEnd& end) {
 
 Reject describe_refusal(const Schema& schema, std::string_view element, std::string_view row) {
   Reject reject{{.position = "the target"}};
-  reject.reason =
-      fmt::format("{} was refused: {}", describe_element(schema, element), row.substr(1));
+  reject.reason = fmt::format("{} was refused: {}", describe_element(schema, element),
+                              RefusalRow::from(row).reason);
   return reject;
 }
 
