@@ -94,13 +94,14 @@ def measure_delays(
             source.sql.execute(ROWS.format(first=first + number, last=first + number))
 
     writer = threading.Thread(target=write, daemon=True)
+    begun = time.perf_counter()
     writer.start()
     while len(seen) < count:
         time.sleep(0.002)
         newest = target.newest("Order", known)
         seen += [time.perf_counter()] * (newest - known)
         known = newest
-        if time.perf_counter() - (seen or sent)[-1] > 120:
+        if time.perf_counter() - (seen[-1] if seen else begun) > 120:
             raise Failed("the graph has stopped following")
     writer.join()
     delays = [1000 * (end - start) for start, end in zip(sent, seen, strict=True)]
