@@ -144,9 +144,8 @@ void Session::warn_of_key(const events::TableRef& table, const TableFacts& facts
 }
 
 void Session::apply(const events::Event& event) {
-  using Kind = events::Event::Kind;
   newest_applied_ms_ = std::max(newest_applied_ms_, event.committed_ms);
-  if (event.kind == Kind::noise) {
+  if (event.kind == events::Event::Kind::noise) {
     ++ignored_;
     return;
   }
@@ -159,7 +158,8 @@ void Session::apply(const events::Event& event) {
     batch_.emplace(writer_, *casting_,
                    setting_.memory_limit_bytes / memory_shares * shares_for_an_epoch);
   for (const std::size_t resource : resources) {
-    if (event.kind == Kind::truncate && setting_.routes.has_several_tables(resource)) {
+    if (event.kind == events::Event::Kind::truncate &&
+        setting_.routes.has_several_tables(resource)) {
       reject(event, resource,
              "this truncates one of the resource's tables, and the ledger cannot tell its rows "
              "from the others'; run `load`, or give each table a resource");
