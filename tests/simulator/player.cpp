@@ -213,10 +213,14 @@ class Player {
 
   // A target that goes back past an edit may keep what was dropped, as the manual says. So may one
   // that a ledger adopts which never knew of that.
-  void forget_past() {
-    backup_.reset();
+  void forget_target_past() {
     referee_.server.past.clear();
     referee_.server.keeps_past = false;
+  }
+
+  void forget_past() {
+    backup_.reset();
+    forget_target_past();
   }
 
   void edit_manifest(const Step& step) {
@@ -255,6 +259,7 @@ class Player {
     if (!has_ledger_) return false;
     give(on_ledger("backup", [](Graph& graph) { graph.backup(backup_path); }), step);
     backup_ = referee_.oracle;
+    backup_awaits_load_ = !referee_.server.keeps_past;
     return true;
   }
 
@@ -266,6 +271,8 @@ class Player {
       load_afresh(step);
       return true;
     }
+    // Such a backup brings back what an edit dropped.
+    if (backup_awaits_load_) forget_target_past();
     Command command = repair_command();
     command.is_sequel = command.must_end = true;
     return give(command, step);
@@ -298,6 +305,7 @@ class Player {
   int steps_ = 0;
   bool has_ledger_ = false;
   std::optional<Oracle> backup_;
+  bool backup_awaits_load_ = false;
 };
 
 }  // namespace
