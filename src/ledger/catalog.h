@@ -58,6 +58,7 @@ struct VertexTotals {
   std::uint64_t recorded = 0;       // More than a key that others refer to.
   std::uint64_t lingering = 0;      // Remembered although nothing claims them.
   std::uint64_t built_lookups = 0;  // How many of its lookups have an index.
+  bool was_ever_recorded = false;
 };
 
 // What the ledger knows apart from owners and elements. Each epoch commits it whole.

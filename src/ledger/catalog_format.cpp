@@ -43,7 +43,8 @@ void fields(auto& archive, ResourceEntry& entry) {
 }
 
 void fields(auto& archive, VertexTotals& totals) {
-  archive(totals.in_graph, totals.recorded, totals.lingering, totals.built_lookups);
+  archive(totals.in_graph, totals.recorded, totals.lingering, totals.built_lookups,
+          totals.was_ever_recorded);
 }
 
 void fields(auto& archive, Checkpoint& checkpoint) {

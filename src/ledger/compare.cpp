@@ -81,7 +81,9 @@ class Walk {
 
   void take_unknown(SortedReader& held) {
     take(held);
-    const Charge charge = comparison_.charges.of(element_);
+    // What the target refused to remove is Reknit's, even if it was the last of its type.
+    const Charge charge =
+        unapplied_.find(element_) ? Charge::values : comparison_.charges.of(element_);
     if (charge == Charge::none || is_foreign()) return;
     const bool is_stranger = !is_edge(element_) && !hidden_.hides(schema_, element_) &&
                              (found_.empty() ? has_foreign_properties_ : charge == Charge::keys);

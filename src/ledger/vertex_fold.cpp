@@ -124,6 +124,7 @@ class VertexFold {
     totals.in_graph = totals.in_graph + (exists ? 1 : 0) - (existed ? 1 : 0);
     totals.recorded =
         totals.recorded + (after.is_recorded() ? 1 : 0) - (before.is_recorded() ? 1 : 0);
+    totals.was_ever_recorded |= after.is_recorded();
     totals.lingering = totals.lingering + (after.lingers() ? 1 : 0) - (before.lingers() ? 1 : 0);
     hide_or_show(vertex, was_hidden, is_deleted && after.is_claimed());
   }

@@ -207,6 +207,16 @@ Charges charges_of_own_work(const Binding& binding, const Catalog& catalog) {
   return charges;
 }
 
+Charges charges_of_older_work(const Binding& binding, const Catalog& catalog) {
+  Charges charges = binding.charges(catalog);
+  const Charges widest = charges_of_own_work(binding, catalog);
+  for (std::size_t type = 0; type < catalog.vertex_totals.size(); ++type) {
+    if (catalog.vertex_totals[type].was_ever_recorded)
+      charges.vertices[type] = widest.vertices[type];
+  }
+  return charges;
+}
+
 std::set<std::string> adopt(Epoch& epoch, const Binding& binding, TargetCopy& copy,
                             bool was_written_by_reknit) {
   return Adoption(epoch, binding, was_written_by_reknit).run(copy);

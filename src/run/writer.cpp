@@ -213,8 +213,10 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
     epoch.target_checkpoint = found;
   Mender mender(epoch);
   mender.forget_stale_notes(copy);
-  const Charges charges =
-      goes_back ? charges_of_own_work(binding, catalog) : binding.charges(catalog);
+  const bool is_behind = found.ledger == promised.ledger && found != promised && !adopts;
+  const Charges charges = goes_back   ? charges_of_own_work(binding, catalog)
+                          : is_behind ? charges_of_older_work(binding, catalog)
+                                      : binding.charges(catalog);
   Comparison{ledger_.store(), catalog, charges}.run(copy, [&](const Difference& difference) {
     using Kind = Difference::Kind;
     if (adopts && (difference.kind == Kind::extra || difference.kind == Kind::stranger)) {

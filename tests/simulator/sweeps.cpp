@@ -30,6 +30,7 @@ struct Sweep {
   Fault fault;  // At its first moment.
   int moments;
   int variants = 1;
+  World world = small_world();
 };
 
 std::vector<Sweep> all_sweeps() {
@@ -61,6 +62,13 @@ std::vector<Sweep> all_sweeps() {
   narrowed.kind = StepKind::edit;
   narrowed.world = small_world();
   narrowed.world.vertices[0].has_number = narrowed.world.edges[0].has_word = false;
+  Step emptied = step_of_rows(StepKind::load, {4});
+  emptied.insists = false;
+  World valued = small_world();
+  valued.mappings[0].owning = Owning::exclusive;
+  valued.mappings[0].ties[0].far_end = FarEnd::with_values;
+  const Step repair{.kind = StepKind::repair};
+  const Fault going_back{rollback, Site::target};
   const Fault refusal{refused_element, Site::target};
   Fault later_refusal = refusal;
   later_refusal.is_for_sequel = true;
@@ -70,10 +78,13 @@ std::vector<Sweep> all_sweeps() {
       {"an ingestion", {few, ingested}, 1, {full_disk}, 130},
       {"events", {few, events}, 1, {kill}, 50},
       {"ingested events", {ingested_events}, 0, {kill}, 130},
-      {"a removal", {many, few}, 1, {rollback, Site::target}, 10, 3},
-      {"a return", {many, few, many, few}, 2, {rollback, Site::target}, 6, 6},
+      {"a removal", {many, few}, 1, going_back, 10, 3},
+      {"a return", {many, few, many, few}, 2, going_back, 6, 6},
+      {"a loss of a type's last values", {rich, many}, 1, going_back, 10, 3, valued},
+      {"a removal of a type's last values", {rich, emptied}, 1, going_back, 10, 3, valued},
       {"a removal", {many, few}, 1, refusal, 7, 4},
       {"a return", {many, unrepeated, bare, few}, 1, refusal, 7, 4},
+      {"a removal of a type's last values", {rich, emptied, repair}, 1, refusal, 10, 4, valued},
       {"an edit that drops properties", {rich, narrowed}, 1, later_refusal, 10, 4},
       {"a removal before such an edit", {rich, unrepeated, narrowed}, 1, refusal, 7, 4},
       {"a loss of values before such an edit", {rich, thinned, narrowed}, 1, refusal, 10, 4},
@@ -88,7 +99,7 @@ std::vector<Sweep> all_sweeps() {
 void for_each_swept_history(const std::function<void(const std::string&, const History&)>& visit) {
   for (const Sweep& sweep : all_sweeps()) {
     for (int play = 0; play < sweep.moments * sweep.variants; ++play) {
-      History history{.world = small_world(), .feeds_changes = true, .steps = sweep.steps};
+      History history{.world = sweep.world, .feeds_changes = true, .steps = sweep.steps};
       Fault& fault = history.steps[sweep.faulty_step].faults.emplace_back(sweep.fault);
       fault.delay += play / sweep.variants;
       fault.seed = play;
