@@ -238,6 +238,11 @@ def test_a_db_config_reaches_a_server_that_is_defined_once(shop, target, monkeyp
     engine.define_and_ingest(manifest, config, params, recreate_schema=True, **graph)
     assert target.count_vertices("Customer") == 0 < target.count_vertices("Product")
 
+    for key, value in config.model_dump(exclude_none=True).items():
+        monkeypatch.setenv(f"{kind}_{key}".upper(), value)
+    report = engine.ingest(manifest, type(config).from_env(), **graph)
+    assert target.count_vertices("Customer") == report.resources["customers"].records.read > 0
+
 
 def test_an_api_is_reached_by_a_config_or_the_environment(web, api, monkeypatch):
     web.map_rows(path="/rows", conn_proxy="source")
