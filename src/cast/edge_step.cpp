@@ -5,6 +5,7 @@
 #include "cast/caster.h"
 #include "core/element.h"
 #include "core/limits.h"
+#include "core/lists.h"
 #include "core/lookup.h"
 #include "core/properties.h"
 #include "core/values/rules.h"
@@ -38,7 +39,7 @@ void Caster::add_edges(const PendingEdge& edge) {
 
 bool Caster::has_joined(const EdgeProgram& program) const {
   const std::pair types(program.source_type, program.target_type);
-  return std::find(joined_.begin(), joined_.end(), types) != joined_.end();
+  return is_among(types, joined_);
 }
 
 void Caster::add_edge(const EdgeProgram& program, const PendingEdge& edge) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "cast/caster.h"
+#include "core/lists.h"
 #include "core/values/compare.h"
 #include "core/values/rules.h"
 
@@ -35,7 +36,7 @@ bool Caster::is_routed_away(const VertexProgram& program, const View& view) {
   const Node* type = program.type_field.in(view);
   if (type == nullptr) return true;
   const std::vector<std::string>& values = program.type_values;
-  return std::find(values.begin(), values.end(), name_in(*type)) == values.end();
+  return !is_among(name_in(*type), values);
 }
 
 Caster::Fragment& Caster::add_fragment(const VertexProgram& program, std::uint32_t location) {

@@ -2,6 +2,7 @@
 
 #include "cast/caster.h"
 #include "core/functions/host_functions.h"
+#include "core/lists.h"
 #include "core/values/compare.h"
 #include "core/values/spelling.h"
 
@@ -181,7 +182,7 @@ bool Caster::rename_keys(const TransformProgram& program, const View& view,
                          std::uint32_t location) {
   const std::vector<std::string>& keys = program.step.keys;
   view.for_each_field([&](std::string_view name, const Node& value) {
-    const bool is_listed = std::find(keys.begin(), keys.end(), name) != keys.end();
+    const bool is_listed = is_among(name, keys);
     if (is_listed == program.step.spares_keys) return;
     arguments_.assign(1, arena_.text(name));
     const Node* renamed = call(program, location);

@@ -5,6 +5,7 @@
 #include "cast/caster.h"
 #include "core/element.h"
 #include "core/limits.h"
+#include "core/lists.h"
 #include "core/lookup.h"
 #include "core/properties.h"
 #include "core/values/rules.h"
@@ -149,10 +150,8 @@ void Caster::put_vertex_properties(FoundVertex& vertex) {
     const auto id = static_cast<PropertyId>(index);
     const Node* node = findings_.node(vertex, id);
     if (node == nullptr || type.is_key(id)) continue;
-    const auto is_in = [&](const std::vector<PropertyId>& ids) {
-      return std::find(ids.begin(), ids.end(), id) != ids.end();
-    };
-    if (program.find && (is_in(program.lookup_fields) || is_in(type.version_key))) continue;
+    if (program.find && (is_among(id, program.lookup_fields) || is_among(id, type.version_key)))
+      continue;
     const std::size_t start = out.size();
     put_property(out, id, {});
     const Result result =

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdlib>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "reknit/error.h"
 
@@ -26,8 +27,7 @@ bool fits(const Connection& connection, const ConnectionKind& kind) {
     return !kind.address_setting.empty() &&
            !connection.setting(std::string(kind.address_setting)).empty();
   }
-  return std::find(kind.schemes.begin(), kind.schemes.end(), scheme_of(connection.url())) !=
-         kind.schemes.end();
+  return is_among(scheme_of(connection.url()), kind.schemes);
 }
 
 // What the config lacks may be in the environment, even the URL.

@@ -3,10 +3,12 @@
 #include <algorithm>
 #include <cctype>
 
+#include "core/lists.h"
+
 namespace reknit {
 
 bool Connector::feeds(std::string_view resource) const {
-  return std::find(resources.begin(), resources.end(), resource) != resources.end();
+  return is_among(resource, resources);
 }
 
 std::optional<std::size_t> index_of_connector(const std::vector<Connector>& connectors,

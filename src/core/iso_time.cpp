@@ -4,14 +4,15 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
+
 namespace reknit {
 namespace {
 
 namespace chrono = std::chrono;
 
 inline bool take(std::string_view& text, std::string_view any_of) {
-  if (text.empty() || std::find(any_of.begin(), any_of.end(), text.front()) == any_of.end())
-    return false;
+  if (text.empty() || !is_among(text.front(), any_of)) return false;
   text.remove_prefix(1);
   return true;
 }

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <chrono>
+#include <cstdint>
 #include <optional>
 #include <string>
 #include <string_view>
 
 namespace reknit {
+
+inline constexpr std::int64_t seconds_per_day = 86'400;
 
 // A bound of a time window. It never passes through the host's time zone.
 struct IsoTime {

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <array>
 
+#include "core/lists.h"
+
 namespace reknit {
 
 std::optional<PropertyId> ElementType::find_property(std::string_view property_name) const {
@@ -22,7 +24,7 @@ std::optional<PropertyId> ElementType::find_declared(std::string_view property_n
 }
 
 bool ElementType::is_key(PropertyId id) const {
-  return std::find(key.begin(), key.end(), id) != key.end();
+  return is_among(id, key);
 }
 
 std::optional<PropertyId> VertexType::sync_hash() const {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <charconv>
 #include <cstdint>
 #include <optional>
 #include <string>
@@ -21,6 +22,12 @@ std::optional<std::string> percent_decoded(std::string_view text);
 std::string_view cut_from(std::string_view& text, char mark);
 // ASCII letters, digits and underscores, with no digit first.
 bool is_plain_name(std::string_view text);
+// False unless all of the text is the number.
+template <typename Number>
+bool read_number(std::string_view text, Number& number) {
+  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
+  return error == std::errc() && stop == text.end();
+}
 
 // As in "1 record" and "2 records".
 std::string counted(std::uint64_t count, std::string_view noun);

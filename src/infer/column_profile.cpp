@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "core/bytes.h"
+#include "core/lists.h"
 #include "core/values/convert.h"
 #include "core/values/moment.h"
 
@@ -148,7 +149,7 @@ void ColumnProfile::add_to_sample(const Node& value) {
 
 void ColumnProfile::settle(const std::vector<std::string>& null_values) {
   for (std::size_t at = 0; at < null_spellings.size(); ++at) {
-    if (spellings_[at] == 0 || has(null_values, null_spellings[at])) continue;
+    if (spellings_[at] == 0 || is_among(null_spellings[at], null_values)) continue;
     values_ += spellings_[at];
     has_repeat_ = has_repeat_ || spellings_[at] > 1;
     add_scalar({.kind = NodeKind::text, .text = null_spellings[at]}, true);

@@ -5,6 +5,7 @@
 #include <map>
 #include <tuple>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "infer/database_types.h"
 #include "infer/foreign_keys.h"
@@ -43,13 +44,13 @@ class DatabaseSurveyor {
   Survey survey(const Words& chosen) {
     Words schemas;
     for (const std::string& schema : chosen) {
-      if (!has(schemas, schema)) schemas.push_back(schema);
+      if (!is_among(schema, schemas)) schemas.push_back(schema);
     }
     if (schemas.empty() || database_->dialect() == tables::SqlDialect::sqlite) {
       schemas = {std::string(default_schema)};
     }
     Words others = tables::read_schemas(*database_);
-    std::erase_if(others, [&](const std::string& schema) { return has(schemas, schema); });
+    std::erase_if(others, [&](const std::string& schema) { return is_among(schema, schemas); });
     for (const std::string& schema : schemas) add_schema(schema, others);
     if (chosen.empty() && !others.empty()) {
       observer_.note(fmt::format("only the schema {} was read; --schema can name it and these: {}",
@@ -91,7 +92,7 @@ class DatabaseSurveyor {
     Table table{.name = declared.name.name, .key = places_of(declared.keys.primary, declared)};
     for (const Words& names : declared.keys.unique) {
       const Places key = places_of(names, declared);
-      if (key.empty() || are_same(key, table.key) || has(table.other_keys, key)) continue;
+      if (key.empty() || are_same(key, table.key) || is_among(key, table.other_keys)) continue;
       const auto is_nullable = [&](std::size_t at) { return declared.columns[at].is_nullable; };
       if (table.key.empty() && std::none_of(key.begin(), key.end(), is_nullable)) {
         table.key = key;

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <re2/re2.h>
 
+#include "core/lists.h"
 #include "core/values/convert.h"
 #include "source/table/row_decoder.h"
 
@@ -105,7 +106,7 @@ std::vector<Column> typed_columns(tables::Database& database, const tables::Cata
                                   const Places& key) {
   std::vector<Column> columns;
   for (const tables::CatalogColumn& declared : table.columns) {
-    const bool is_key = has(key, columns.size());
+    const bool is_key = is_among(columns.size(), key);
     Column& column = columns.emplace_back(Column{.name = declared.name,
                                                  .type = scalar_type(declared, is_key),
                                                  .is_nullable = declared.is_nullable});

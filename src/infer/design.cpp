@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "infer/names.h"
 
@@ -17,7 +18,7 @@ Places linking_columns(const Table& table) {
   Places places;
   for (const Reference& reference : table.references) {
     for (const std::size_t place : reference.columns) {
-      if (!has(places, place)) places.push_back(place);
+      if (!is_among(place, places)) places.push_back(place);
     }
   }
   return places;
@@ -42,7 +43,7 @@ bool is_link_table(const Table& table) {
   if (has_all(table.key, ends)) return true;
   // As some frameworks write it: a number for the row, and the two ends, which are unique.
   const auto is_ends = [&](const Places& key) { return are_same(key, ends); };
-  return others == 1 && table.key.size() == 1 && !has(ends, table.key[0]) &&
+  return others == 1 && table.key.size() == 1 && !is_among(table.key[0], ends) &&
          std::any_of(table.other_keys.begin(), table.other_keys.end(), is_ends);
 }
 
@@ -119,7 +120,7 @@ class Designer {
     for (const std::string& name : designs_[ends[1].table].identity) taken.push_back(name);
     add_properties(table, {}, taken, design);
     for (const DesignedProperty& property : design.properties) {
-      if (!has_unique_ends(table) && (table.key.empty() || has(table.key, property.column))) {
+      if (!has_unique_ends(table) && (table.key.empty() || is_among(property.column, table.key))) {
         design.identity.push_back(property.name);
       }
     }
@@ -131,9 +132,9 @@ class Designer {
     NamePool pool(taken);
     for (std::size_t at = 0; at < table.columns.size(); ++at) {
       const auto replaces = [&](const Reference& reference) {
-        return reference.replaces_columns && has(reference.columns, at);
+        return reference.replaces_columns && is_among(at, reference.columns);
       };
-      if (has(kept, at) ||
+      if (is_among(at, kept) ||
           std::none_of(table.references.begin(), table.references.end(), replaces)) {
         design.properties.push_back({pool.take(property_name_for(table.columns[at])), at});
       }
@@ -142,7 +143,7 @@ class Designer {
     Words columns;
     for (const Column& column : table.columns) columns.push_back(column.name);
     for (DesignedProperty& property : design.properties) {
-      while (property.name != columns[property.column] && has(columns, property.name)) {
+      while (property.name != columns[property.column] && is_among(property.name, columns)) {
         property.name = pool.take(property.name);
       }
     }
@@ -167,7 +168,7 @@ class Designer {
     std::optional<Words> shared;
     for (const std::size_t place : reference.columns) {
       const Column& column = table.columns[place];
-      if (has(target.names_of(target.key), column.name)) continue;
+      if (is_among(column.name, target.names_of(target.key))) continue;
       Words own =
           without_key_word(column.type == PropertyType::list ? singular_words_of(column.name)
                                                              : words_of(column.name));

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "infer/file_references.h"
 #include "infer/yaml_spelling.h"
@@ -170,7 +171,7 @@ class KeyFinder {
   void find_references(std::size_t at) {
     Table& table = profiles_[at].table;
     for (std::size_t column = 0; column < table.columns.size(); ++column) {
-      if (has(table.key, column)) continue;
+      if (is_among(column, table.key)) continue;
       auto [reference, rivals] = references_.find({at, column});
       Words names;
       for (const std::size_t rival : rivals) names.push_back(profiles_[rival].table.name);
@@ -206,7 +207,8 @@ class KeyFinder {
     // Measures are unique together only by chance, so a key is made of what names or dates things.
     Places parts;
     for (std::size_t at = 0; at < table.columns.size(); ++at) {
-      if (could_be_key(profile, at, false) && (has(ends, at) || !is_measure(table.columns[at]))) {
+      if (could_be_key(profile, at, false) &&
+          (is_among(at, ends) || !is_measure(table.columns[at]))) {
         parts.push_back(at);
       }
     }
@@ -219,7 +221,7 @@ class KeyFinder {
                                    "seq",  "index", "version", "date", "time",   "timestamp"};
     const Words words = words_of(column.name);
     return column.type == PropertyType::integer && !ends_with_key_word(words) &&
-           (words.empty() || !has(counters, words.back()));
+           (words.empty() || !is_among(words.back(), counters));
   }
 
   std::vector<FileProfile>& profiles_;

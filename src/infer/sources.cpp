@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "infer/names.h"
 #include "infer/survey.h"
@@ -86,8 +87,8 @@ Sources sort_sources(const std::vector<std::string>& given) {
   for (std::size_t at = 0; at < given.size(); ++at) {
     const std::string& source = given[at];
     std::error_code ignored;
-    if (has(tables::database_connections.schemes, scheme_of(source))) {
-      if (!has(urls, source)) urls.push_back(source);
+    if (is_among(scheme_of(source), tables::database_connections.schemes)) {
+      if (!is_among(source, urls)) urls.push_back(source);
     } else if (is_sqlite_file(source)) {
       urls.push_back("sqlite:" + source);
     } else if (fs::exists(source, ignored)) {

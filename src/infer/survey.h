@@ -7,6 +7,7 @@
 #include <string>
 #include <vector>
 
+#include "core/lists.h"
 #include "core/schema.h"
 #include "reknit/options.h"
 
@@ -57,13 +58,8 @@ struct Table {
 
 using Survey = std::vector<Table>;
 
-template <typename Items, typename Item>
-bool has(const Items& items, const Item& item) {
-  return std::find(items.begin(), items.end(), item) != items.end();
-}
-
 inline bool has_all(const Places& whole, const Places& part) {
-  return std::all_of(part.begin(), part.end(), [&](std::size_t at) { return has(whole, at); });
+  return std::all_of(part.begin(), part.end(), [&](std::size_t at) { return is_among(at, whole); });
 }
 
 inline bool are_same(const Places& left, const Places& right) {

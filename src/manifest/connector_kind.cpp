@@ -6,6 +6,7 @@
 
 #include "core/archive.h"
 #include "core/hash.h"
+#include "core/lists.h"
 #include "manifest/read_filter.h"
 #include "reknit/error.h"
 
@@ -19,7 +20,7 @@ static_assert(kinds.size() == std::variant_size_v<ConnectorSpec>);
 std::string first_spelling(const std::string& key, const ConnectorKind& kind) {
   for (const std::string& group : split(kind.keys, ' ')) {
     const std::vector<std::string> spellings = split(group, '/');
-    if (std::find(spellings.begin(), spellings.end(), key) != spellings.end()) return spellings[0];
+    if (is_among(key, spellings)) return spellings[0];
   }
   return key;
 }

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "core/values/rules.h"
 
 namespace reknit::manifest {
@@ -51,9 +52,7 @@ bool can_give(const DraftVertexStep& vertex, const EdgeEnd& end, const Path& pat
     return false;
   }
   if (!end.role.empty() && (vertex.step.role != end.role || vertex.path != path)) return false;
-  const auto has_key = [&](std::string_view key) {
-    return std::find(vertex.path.begin(), vertex.path.end(), key) != vertex.path.end();
-  };
+  const auto has_key = [&](std::string_view key) { return is_among(key, vertex.path); };
   const auto is_under = [&](const std::string& word) {
     return word == vertex.step.role || has_key(word);
   };

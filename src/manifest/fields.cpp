@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <charconv>
 
+#include "core/lists.h"
 #include "core/text.h"
 
 namespace reknit::manifest {
@@ -203,7 +204,7 @@ std::vector<std::string> split(std::string_view text, char separator) {
 
 bool has_word(std::string_view words, std::string_view word) {
   const std::vector<std::string> parts = split(words, ' ');
-  return std::find(parts.begin(), parts.end(), word) != parts.end();
+  return is_among(word, parts);
 }
 
 std::optional<bool> parse_flag(std::string_view text) {

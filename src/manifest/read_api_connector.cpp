@@ -7,6 +7,7 @@
 #include <filesystem>
 
 #include "core/archive.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "manifest/connector_kind.h"
 
@@ -94,7 +95,7 @@ class ApiReader {
     const RE2 placeholder(R"(\{([^{}]*)\})");
     re2::StringPiece rest(path.text);
     for (std::string name; knows_variables_ && RE2::FindAndConsume(&rest, placeholder, &name);) {
-      if (std::find(known.begin(), known.end(), name) != known.end()) continue;
+      if (is_among(name, known)) continue;
       const std::string guess = did_you_mean(name, known);
       fields_.error(path.where, fmt::format("nothing fills {{{}}} in 'path'", name),
                     guess.empty() ? "name it in the 'fields' of 'parent'" : guess);

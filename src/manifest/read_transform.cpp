@@ -5,6 +5,7 @@
 #include "core/functions/functions.h"
 #include "core/functions/host_functions.h"
 #include "core/host.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "manifest/read_filter.h"
 #include "manifest/stages.h"
@@ -84,7 +85,7 @@ class CallReader {
     }
     for (const auto& [key, value] : fields_.mapping("params")) {
       std::erase(missing, key->text);
-      if (std::find(known.begin(), known.end(), key->text) != known.end()) continue;
+      if (is_among(key->text, known)) continue;
       fields_.error(key->where,
                     fmt::format("'{}' has no parameter '{}'", function_->name, key->text),
                     known.empty() ? "remove it" : suggest(key->text, known));

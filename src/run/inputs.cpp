@@ -6,6 +6,7 @@
 #include <set>
 
 #include "cast/pipeline.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "reknit/error.h"
 #include "run/source_opener.h"
@@ -16,10 +17,6 @@
 
 namespace reknit {
 namespace {
-
-bool contains(const std::vector<std::string>& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 std::vector<std::string> given_files(const RunOptions& run, const std::string& resource) {
   std::vector<std::string> paths;
@@ -117,7 +114,7 @@ void check_resource_name(const ManifestDocument& manifest, const std::string& na
   std::vector<std::string> known;
   known.reserve(manifest.resources.size());
   for (const Resource& resource : manifest.resources) known.push_back(resource.name);
-  if (contains(known, name)) return;
+  if (is_among(name, known)) return;
   throw UnknownName(fmt::format("the manifest has no resource '{}'", name),
                     did_you_mean(name, known));
 }
@@ -128,7 +125,7 @@ std::vector<std::size_t> choose_resources(const ManifestDocument& manifest, cons
   std::string refusals;
   for (std::size_t index = 0; index < manifest.resources.size(); ++index) {
     const std::string& name = manifest.resources[index].name;
-    if (!run.resources.empty() && !contains(run.resources, name)) continue;
+    if (!run.resources.empty() && !is_among(name, run.resources)) continue;
     chosen.push_back(index);
     const auto refuse_for = [&](const std::vector<ManifestDocument::Obstacle>& obstacles) {
       for (const auto& obstacle : obstacles) {

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "infer/database_types.h"
 #include "manifest/rgmapping/rgmapping.h"
@@ -18,7 +19,7 @@ namespace {
 // A name that nothing matches stays as it is, for the database to say what is wrong with it.
 std::string spelling_among(const std::vector<std::string>& known, const std::string& name) {
   using manifest::rgmapping::folded;
-  if (infer::has(known, name)) return name;
+  if (is_among(name, known)) return name;
   std::vector<std::string> alike = known;
   std::erase_if(alike, [&](const std::string& other) { return folded(other) != folded(name); });
   if (alike.size() <= 1) return alike.empty() ? name : alike.front();
@@ -66,16 +67,15 @@ TableFacts facts_in_catalog(tables::Database& database, const ManifestDocument& 
   for (const tables::CatalogColumn& column : found.columns) names.push_back(column.name);
   // Finding a type reads rows, so it is done once for each column.
   const auto wanted = columns_to_learn(*manifest.rgmapping, resource, names, facts.primary_key);
-  std::erase_if(found.columns,
-                [&](const auto& column) { return !infer::has(wanted, column.name); });
+  std::erase_if(found.columns, [&](const auto& column) { return !is_among(column.name, wanted); });
   infer::Places key;
   for (std::size_t place = 0; place < found.columns.size(); ++place) {
-    if (infer::has(facts.primary_key, found.columns[place].name)) key.push_back(place);
+    if (is_among(found.columns[place].name, facts.primary_key)) key.push_back(place);
   }
   for (const infer::Column& column : infer::typed_columns(database, found, key))
     facts.column_types.emplace_back(column.name, column.type);
   for (const std::string& name : names) {
-    if (!infer::has(wanted, name)) facts.column_types.emplace_back(name, PropertyType::untyped);
+    if (!is_among(name, wanted)) facts.column_types.emplace_back(name, PropertyType::untyped);
   }
   return facts;
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/element.h"
+#include "core/lists.h"
 #include "reknit/error.h"
 
 namespace reknit {
@@ -34,8 +35,7 @@ void check_vertex_types(const ManifestDocument& manifest, const RunOptions& run,
 CastRecord with_only_types(const CastRecord& cast, const std::vector<std::string>& names,
                            const Schema& schema) {
   const auto is_chosen = [&](std::string_view vertex) {
-    const std::string& name = schema[VertexTypeId{type_of(vertex)}].manifest_name();
-    return std::find(names.begin(), names.end(), name) != names.end();
+    return is_among(schema[VertexTypeId{type_of(vertex)}].manifest_name(), names);
   };
   CastRecord kept = cast;
   kept.claims.clear();

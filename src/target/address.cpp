@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <array>
-#include <charconv>
 #include <cstdlib>
 
 #include "core/text.h"
@@ -23,12 +22,6 @@ constexpr double longest_timeout_seconds = 86'400;
 // A mistake can put the password in any part of a URL, so no part is ever quoted.
 [[noreturn]] void refuse(const std::string& problem, const std::string& hint) {
   throw Error(ErrorKind::manifest, "the target's URL " + problem, hint);
-}
-
-template <typename Number>
-bool read_number(std::string_view text, Number& number) {
-  const auto [stop, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc() && stop == text.end();
 }
 
 std::string decoded_part(std::string_view text) {

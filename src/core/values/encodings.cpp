@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "core/hash.h"
+#include "core/iso_time.h"
 #include "core/values/moment.h"
 
 namespace reknit {
@@ -67,7 +68,6 @@ std::string digits_of_unscaled(std::string bytes, int scale) {
 
 Node time_after_1970(std::int64_t count, Encoding::Kind unit, std::string& buffer) {
   using enum Encoding::Kind;
-  constexpr std::int64_t seconds_per_day = 86'400;
   constexpr std::int64_t nanos_per_second = 1'000'000'000;
   constexpr std::int64_t days_beyond_any_year = 4'000'000;
   const std::int64_t per_second = unit == nanoseconds    ? nanos_per_second

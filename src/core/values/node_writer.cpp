@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "core/hash.h"
+#include "core/lists.h"
 #include "core/value.h"
 
 namespace reknit {
@@ -44,8 +45,7 @@ void NodeWriter::digits(std::string_view number) {
 }
 
 void NodeWriter::lasting_text(std::string_view utf8) {
-  if (std::find(null_values_.begin(), null_values_.end(), utf8) != null_values_.end())
-    return null();
+  if (is_among(utf8, null_values_)) return null();
   add_blank(NodeKind::text).text = utf8;
 }
 

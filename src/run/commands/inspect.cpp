@@ -7,6 +7,7 @@
 
 #include "core/element.h"
 #include "core/element_json.h"
+#include "core/lists.h"
 #include "ledger/store/lock.h"
 #include "manifest/rgmapping/rgmapping.h"
 #include "reknit/graph.h"
@@ -84,7 +85,7 @@ void Graph::rejects(const RejectFilter& filter,
                     const std::function<void(const Reject&)>& visit) const {
   for (const std::string& name : filter.resources) check_resource_name(manifest_.document(), name);
   const auto allows = [](const auto& allowed, const auto& value) {
-    return allowed.empty() || std::find(allowed.begin(), allowed.end(), value) != allowed.end();
+    return allowed.empty() || is_among(value, allowed);
   };
   Viewer viewer(manifest_.document(), options_);
   if (!viewer.ledger) return;

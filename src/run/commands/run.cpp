@@ -6,6 +6,7 @@
 
 #include "core/archive.h"
 #include "core/hash.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "reknit/graph.h"
 #include "run/cluster/comparison.h"
@@ -247,8 +248,7 @@ class Run {
 
   static bool has_invalid(ResourceId resource, const Intake& intake) {
     return std::any_of(intake.blocks().begin(), intake.blocks().end(), [&](const auto& block) {
-      return block.resource == resource && std::find(block.outcomes.begin(), block.outcomes.end(),
-                                                     Outcome::invalid) != block.outcomes.end();
+      return block.resource == resource && is_among(Outcome::invalid, block.outcomes);
     });
   }
 

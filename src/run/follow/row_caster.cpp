@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "core/packed_nodes.h"
 #include "run/follow/routes.h"
 #include "source/text/record_parser.h"
@@ -70,7 +71,7 @@ void RowCaster::take(std::string_view row, std::string_view origin, std::uint64_
 void RowCaster::warn_of_missing_columns() {
   const std::vector<std::string_view>& found = row_naming_.mapped;
   for (const std::string& name : fields_.expected) {
-    if (std::find(found.begin(), found.end(), name) == found.end())
+    if (!is_among(name, found))
       warn_(fmt::format("some events for '{}' have no column '{}'", resource_, name));
   }
 }

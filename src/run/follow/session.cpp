@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
+
 namespace reknit::follow {
 namespace {
 
@@ -128,7 +130,7 @@ void Session::warn_of_key(const events::TableRef& table, const TableFacts& facts
   const auto columns = std::count_if(fields.begin(), fields.end(), [&](const std::string& field) {
     const std::vector<std::string> given =
         pipeline.mapped_fields(casting_->catalog.schema, false).optional;
-    return std::find(given.begin(), given.end(), field) == given.end();
+    return !is_among(field, given);
   });
   if (in_key >= columns) {
     if (fields.empty() || in_key == std::ssize(facts.primary_key)) return;

@@ -8,6 +8,7 @@
 #include <map>
 #include <ranges>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "run/page/html.h"
 
@@ -52,7 +53,7 @@ std::vector<Box*> in_reading_order(const Status& status, Boxes& boxes) {
     for (std::vector<Box*> stack = {&boxes.at(vertex.type)}; !stack.empty();) {
       Box* box = stack.back();
       stack.pop_back();
-      if (std::find(order.begin(), order.end(), box) != order.end()) continue;
+      if (is_among(box, order)) continue;
       order.push_back(box);
       for (const Line& line : std::views::reverse(box->lines))
         stack.push_back(&boxes.at(line.edge->target));

@@ -12,6 +12,7 @@
 
 #include "core/ca_bundle.h"
 #include "core/limits.h"
+#include "core/lists.h"
 #include "core/text.h"
 
 namespace reknit {
@@ -93,7 +94,7 @@ bool may_pass(CURLcode code) {
                                   CURLE_GOT_NOTHING,          CURLE_SEND_ERROR,
                                   CURLE_RECV_ERROR,           CURLE_HTTP2,
                                   CURLE_HTTP2_STREAM,         CURLE_SSL_CONNECT_ERROR};
-  return std::find(passing.begin(), passing.end(), code) != passing.end();
+  return is_among(code, passing);
 }
 
 }  // namespace

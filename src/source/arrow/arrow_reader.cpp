@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <system_error>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "reknit/error.h"
 #include "source/arrow/arrow_value.h"
@@ -40,9 +41,6 @@ std::vector<std::pair<std::string, std::size_t>> find_arrow_columns(
   const ColumnMatcher matcher(mapped.empty() ? all_names({.optional = columns}) : mapped);
   const std::vector<std::string>& names = matcher.names();
   const auto matches = matcher.match(columns);
-  const auto is_in = [](const std::vector<std::string>& list, const std::string& name) {
-    return std::find(list.begin(), list.end(), name) != list.end();
-  };
   const auto is_nested = [&](const std::string& name) {
     const auto outer = std::find(names.begin(), names.end(), name.substr(0, name.find('.')));
     return outer != names.end() && !matches[outer - names.begin()].empty();
@@ -57,13 +55,13 @@ std::vector<std::pair<std::string, std::size_t>> find_arrow_columns(
     }
     if (!matches[at].empty()) found.emplace_back(name, matches[at].front());
     if (!matches[at].empty() || is_nested(name)) continue;
-    if (is_in(fields.keys, name)) {
+    if (is_among(name, fields.keys)) {
       throw Error(ErrorKind::source, fmt::format("{}: no column for the key '{}'", origin, name),
                   columns.empty() ? "even a table with no rows needs its columns"
                                   : fmt::format("the nearest is '{}'; map it with `from`",
                                                 nearest(name, columns)));
     }
-    if (warn && is_in(fields.expected, name)) {
+    if (warn && is_among(name, fields.expected)) {
       const std::string guess = did_you_mean(name, columns);
       warn(fmt::format("{}: no column '{}', so it has no value in any row{}{}", origin, name,
                        guess.empty() ? "" : "; ", guess));

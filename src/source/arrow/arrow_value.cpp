@@ -10,6 +10,7 @@
 #include <cstring>
 
 #include "core/hash.h"
+#include "core/iso_time.h"
 #include "core/values/convert.h"
 #include "source/arrow/taped_value.h"
 #include "source/text/json_text.h"
@@ -17,7 +18,6 @@
 namespace reknit {
 namespace {
 
-constexpr std::int64_t seconds_in_a_day = 86'400;
 constexpr std::int64_t nanoseconds_in_a_second = 1'000'000'000;
 
 // Rounds down, so that the rest is not negative before 1970.
@@ -228,7 +228,7 @@ class ArrowCell {
   void write_time(NodeWriter& out) const {
     const auto [whole, ticks] = divide_down(number(), type_.scale);
     const auto [days, second] = type_.kind == date ? std::pair(whole, std::int64_t{0})
-                                                   : divide_down(whole, seconds_in_a_day);
+                                                   : divide_down(whole, seconds_per_day);
     // Far enough out to be refused, and near enough for the calendar to count.
     constexpr std::int64_t farthest_day = 4'000'000;
     const std::chrono::year_month_day day{

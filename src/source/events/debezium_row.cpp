@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 
+#include "core/lists.h"
 #include "core/packed_nodes.h"
 #include "core/values/arena.h"
 #include "core/values/encodings.h"
@@ -21,7 +22,7 @@ bool is_placeholder_text(const Node& value) {
   constexpr std::array<std::string_view, 3> spellings = {
       placeholder, "X19kZWJleml1bV91bmF2YWlsYWJsZV92YWx1ZQ==",
       R"({"__debezium_unavailable_value":"__debezium_unavailable_value"})"};
-  return std::find(spellings.begin(), spellings.end(), value.text) != spellings.end();
+  return is_among(value.text, spellings);
 }
 
 // What stands for an unchanged large value follows the column's type.

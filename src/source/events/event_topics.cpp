@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <limits>
 
+#include "core/lists.h"
 #include "core/position.h"
 #include "core/text.h"
 #include "source/events/json_events.h"
@@ -35,8 +36,7 @@ std::vector<std::string> topics_of(const Connection& connection) {
       topics.clear();
       break;
     }
-    if (!topic.empty() && std::find(topics.begin(), topics.end(), topic) == topics.end())
-      topics.push_back(topic);
+    if (!topic.empty() && !is_among(topic, topics)) topics.push_back(topic);
     rest = others;
   }
   if (topics.empty()) {

@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/limits.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "source/text/column_names.h"
 #include "source/text/json_text.h"
@@ -28,10 +29,6 @@ struct Candidate {
   }
   bool is_blank() const { return !is_malformed && filled_cells() == 0; }
 };
-
-bool contains(const std::vector<std::string>& names, const std::string& name) {
-  return std::find(names.begin(), names.end(), name) != names.end();
-}
 
 class LayoutFinder {
  public:
@@ -75,7 +72,7 @@ class LayoutFinder {
         layout.fields.push_back({name, matches[at].front()});
       } else if (at < key_count_) {
         throw_missing_key(header, name);
-      } else if (contains(fields_.expected, name) && warn) {
+      } else if (is_among(name, fields_.expected) && warn) {
         const std::string guess = did_you_mean(name, header.cells);
         warn(fmt::format("{}:{}: no column '{}', so it has no value in any row{}{}", head_.path,
                          header.span.line, name, guess.empty() ? "" : "; ", guess));

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/lists.h"
 #include "core/text.h"
 #include "reknit/error.h"
 #include "source/table/table_catalog.h"
@@ -14,11 +15,6 @@ namespace reknit::tables {
 namespace {
 
 using Places = std::vector<std::size_t>;  // Among the columns of the connector's query.
-
-template <typename Item>
-bool contains(const std::vector<Item>& items, const Item& item) {
-  return std::find(items.begin(), items.end(), item) != items.end();
-}
 
 // The connector's query becomes a common table expression whose columns are named by place, so
 // that what the user's own SQL calls them, and whether two share a name, does not matter.
@@ -41,7 +37,7 @@ class Planner {
     const bool is_own_owner =
         table_.joins.empty() && !base_key_.empty() &&
         std::all_of(base_key_.begin(), base_key_.end(),
-                    [&](std::size_t place) { return contains(owner, place); });
+                    [&](std::size_t place) { return is_among(place, owner); });
     choose_position();
     if (selected_.empty()) selected_.push_back(0);
 
@@ -123,14 +119,14 @@ class Planner {
                                      !matcher.match(names_)[head - matcher.names().begin()].empty();
     if (is_path_into_column) return;
     const std::string guess = did_you_mean(name, names_);
-    if (contains(use_.fields.keys, name)) {
+    if (is_among(name, use_.fields.keys)) {
       throw Error(
           ErrorKind::source, fmt::format("{}: no column for the key '{}'", plan_.origin, name),
           guess.empty()
               ? fmt::format("the nearest is '{}'; map it with `from`", nearest(name, names_))
               : guess);
     }
-    if (contains(use_.fields.expected, name)) {
+    if (is_among(name, use_.fields.expected)) {
       warn(fmt::format("no column '{}', so it has no value in any row{}{}", name,
                        guess.empty() ? "" : "; ", guess));
     }
@@ -142,7 +138,7 @@ class Planner {
     for (const std::string& name : use_.owner_fields) {
       const auto field = std::find_if(plan_.fields.begin(), plan_.fields.end(),
                                       [&](const Column& column) { return column.name == name; });
-      if (field == plan_.fields.end() || !contains(use_.fields.keys, name)) return {};
+      if (field == plan_.fields.end() || !is_among(name, use_.fields.keys)) return {};
       places.push_back(selected_[field - plan_.fields.begin()]);
     }
     return places;
@@ -153,7 +149,7 @@ class Planner {
     if (use_.hides_keys || base_key_.size() != 1) return;
     const Column& key = columns_[base_key_[0]];
     if (key.type != ColumnType::integer || key.is_array) return;
-    if (!contains(selected_, base_key_[0])) selected_.push_back(base_key_[0]);
+    if (!is_among(base_key_[0], selected_)) selected_.push_back(base_key_[0]);
     plan_.key_cell =
         std::find(selected_.begin(), selected_.end(), base_key_[0]) - selected_.begin();
     plan_.origin += fmt::format("[{}]", key.name);

@@ -3,11 +3,11 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 
 #include "core/hash.h"
 #include "core/iso_time.h"
 #include "core/limits.h"
+#include "core/text.h"
 #include "core/values/encodings.h"
 #include "source/text/json_format.h"
 #include "source/text/json_text.h"
@@ -18,12 +18,6 @@ namespace {
 constexpr std::size_t date_size = std::size("2026-01-08") - 1;
 constexpr std::size_t second_size = std::size("2026-01-08 06:00:00") - 1;
 constexpr std::string_view bad_json = "the value is not JSON, or is nested too deeply";
-
-template <typename Number>
-bool read_number(std::string_view text, Number& number) {
-  const auto [stop, failure] = std::from_chars(text.data(), text.data() + text.size(), number);
-  return failure == std::errc() && stop == text.data() + text.size();
-}
 
 // Leaves the node as text if it is no number, which only SQLite allows.
 void set_number(Node& node, ColumnType type) {

@@ -9,6 +9,7 @@
 
 #include "core/functions/unicode.h"
 #include "core/limits.h"
+#include "core/lists.h"
 #include "core/text.h"
 #include "source/text/json_format.h"
 #include "source/text/json_text.h"
@@ -32,7 +33,7 @@ class NameSet {
   bool empty() const { return is_empty_; }
   bool contains(std::string_view name) const {
     const std::vector<std::string>& bucket = buckets_[name.size() % buckets_.size()];
-    return std::find(bucket.begin(), bucket.end(), name) != bucket.end();
+    return is_among(name, bucket);
   }
 
  private:
@@ -174,7 +175,7 @@ class JsonParser final : public RecordParser, public JsonReader {
     bool holds_objects = false;
     for (const auto [name, value] : fields) {
       const std::vector<std::string>& keys = settings_->keys;
-      if (std::find(keys.begin(), keys.end(), name) != keys.end()) return false;
+      if (is_among(name, keys)) return false;
       holds_objects =
           holds_objects || (!settings_->names.contains(name) && value.at(0).is_object());
     }

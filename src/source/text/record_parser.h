@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "core/lists.h"
 #include "source/source.h"
 #include "source/text/splitter.h"
 
@@ -38,7 +39,7 @@ void reject_text(RecordSink& sink, const Span& span, std::string_view text, std:
 void reject_encoding(RecordSink& sink, const Span& span, std::string_view text);
 
 inline bool is_null_value(std::string_view text, const std::vector<std::string>& null_values) {
-  return std::find(null_values.begin(), null_values.end(), text) != null_values.end();
+  return is_among(text, null_values);
 }
 
 // Keys first, and each name once.

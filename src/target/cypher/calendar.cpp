@@ -5,6 +5,8 @@
 #include <charconv>
 #include <chrono>
 
+#include "core/iso_time.h"
+
 namespace reknit::cypher {
 namespace {
 

@@ -8,8 +8,6 @@
 // Between the text of a time value and the counts that servers use.
 namespace reknit::cypher {
 
-inline constexpr std::int64_t seconds_per_day = 86'400;
-
 enum class TimeForm : std::uint8_t { date, local, utc };
 
 struct Time {

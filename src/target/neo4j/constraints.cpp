@@ -7,6 +7,7 @@
 #include <thread>
 
 #include "core/hash.h"
+#include "core/lists.h"
 #include "target/neo4j/dialect.h"
 #include "target/neo4j/failure.h"
 
@@ -160,8 +161,7 @@ void prepare_constraints(BoltConnection& connection, const ServerAddress& addres
   for (const VertexType& type : schema.vertices) {
     const Key key = key_of(type);
     const Index* const index = find_index(indexes, key);
-    if (index != nullptr && index->name == constraint_name(key) &&
-        std::find(needed.begin(), needed.end(), key) == needed.end()) {
+    if (index != nullptr && index->name == constraint_name(key) && !is_among(key, needed)) {
       connection.query({fmt::format("DROP CONSTRAINT {} IF EXISTS", index->name)});
     }
   }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "core/iso_time.h"
 #include "reknit/error.h"
 #include "target/cypher/calendar.h"
 
@@ -55,7 +56,7 @@ void pack_time(Packer& out, std::string_view iso) {
   const auto time = cypher::parse_time(iso);
   if (!time) throw Error(ErrorKind::internal, "a time value is not in its canonical form");
   if (time->form == TimeForm::date) {
-    out.structure(tag::date, 1).integer(time->seconds / cypher::seconds_per_day);
+    out.structure(tag::date, 1).integer(time->seconds / seconds_per_day);
   } else if (time->form == TimeForm::local) {
     out.structure(tag::local_date_time, 2).integer(time->seconds).integer(time->nanoseconds);
   } else {
@@ -71,7 +72,7 @@ Value to_value(Structure structure) {
   switch (structure.tag) {
     case tag::date:
       return time_value({TimeForm::date, std::clamp(field(0).integer, -farthest_day, farthest_day) *
-                                             cypher::seconds_per_day});
+                                             seconds_per_day});
     case tag::local_date_time:
       return time_value({TimeForm::local, field(0).integer, field(1).integer});
     case tag::date_time:

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "core/hash.h"
+#include "core/iso_time.h"
 #include "core/json.h"
 #include "core/properties.h"
 #include "target/address.h"
@@ -151,7 +152,7 @@ TEST(PackStream, RefusesMalformedBytes) {
 TEST(Calendar, ReadsOnlyTheCanonicalSpelling) {
   using cypher::TimeForm;
   EXPECT_EQ(cypher::parse_time("2024-10-04"),
-            (cypher::Time{TimeForm::date, 20'000 * cypher::seconds_per_day}));
+            (cypher::Time{TimeForm::date, 20'000 * seconds_per_day}));
   EXPECT_EQ(cypher::parse_time("1969-12-31T23:59:59.250Z"),
             (cypher::Time{TimeForm::utc, -1, 250'000'000}));
   for (const char* text :
