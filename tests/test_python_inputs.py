@@ -21,6 +21,7 @@ import pytest
 
 import reknit
 from harness.package import Rows, run_python
+from harness.player import build_manifest
 
 TYPES = ("name:STRING", "count:INT", "price:FLOAT", "open:BOOL", "day:DATETIME", "at:DATETIME")
 RECORDS = [
@@ -287,6 +288,20 @@ def test_a_source_that_fails_midway_removes_nothing(rows):
     with pytest.raises(reknit.SourceError, match="<rows>: cannot read past 1 row"):
         rows.load(pyarrow.RecordBatchReader.from_batches(batch.schema, failing(batch)))
     assert rows.ids() == [1, 2]
+
+
+def test_a_nested_property_of_an_edge_is_not_missed_among_the_columns(rows):
+    sections = {
+        "vertices": ["- {name: Row, identity: [id]}", "- {name: Tag, identity: [tag]}"],
+        "edges": ["- {source: Row, target: Tag, relation: has, properties: [score]}"],
+        "resources": [
+            "- {name: rows, pipeline: [{vertex: Row}, {key: tags, apply: [{vertex: Tag}]}]}"
+        ],
+    }
+    rows.write(rows.manifest, build_manifest(sections))
+    report = rows.load(pyarrow.Table.from_pylist([{"id": 1, "tags": [{"tag": "a", "score": 7}]}]))
+    assert "Row(1) has Tag(a) score=7" in rows.graph().lines()
+    assert report.warnings == []
 
 
 def test_columns_are_matched_as_a_csv_files_are(rows):

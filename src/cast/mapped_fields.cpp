@@ -2,6 +2,7 @@
 #include <set>
 
 #include "cast/pipeline.h"
+#include "core/lists.h"
 
 namespace reknit {
 namespace {
@@ -64,12 +65,10 @@ void add_vertex(FieldLists& lists, const VertexProgram& vertex, const VertexType
   if (vertex.is_routed()) lists.add(vertex.type_field, FieldLists::key);
   const bool is_made = vertex.key_kind != KeyRule::Kind::fields;
   for (const Feed& feed : vertex.feeds) {
-    const auto is_in = [&](const std::vector<PropertyId>& ids) {
-      return std::find(ids.begin(), ids.end(), feed.property) != ids.end();
-    };
-    const bool is_key = (type.is_key(feed.property) && !is_made && vertex.needs_key) ||
-                        is_in(vertex.lookup_fields) ||
-                        (vertex.stance == Stance::declares && is_in(type.version_key));
+    const bool is_key =
+        (type.is_key(feed.property) && !is_made && vertex.needs_key) ||
+        is_among(feed.property, vertex.lookup_fields) ||
+        (vertex.stance == Stance::declares && is_among(feed.property, type.version_key));
     // A file need not have a key that can be made, nor the fields of each branch of a funnel.
     const bool is_spare =
         is_made && (type.is_key(feed.property) || (feed.identifies && vertex.branches.size() != 1));
@@ -82,10 +81,10 @@ void add_vertex(FieldLists& lists, const VertexProgram& vertex, const VertexType
   }
 }
 
-void add_edge(FieldLists& lists, const EdgeProgram& edge) {
+void add_edge(FieldLists& lists, const EdgeProgram& edge, bool may_be_nested) {
   const auto add = [&](const EdgeFeed& feed) {
     const bool has_other_source =
-        feed.on_source || feed.on_target || feed.holds_owner_key || feed.weight;
+        may_be_nested || feed.on_source || feed.on_target || feed.holds_owner_key || feed.weight;
     if (feed.field.name().empty()) return;
     lists.add(feed.field, has_other_source ? FieldLists::optional : FieldLists::expected);
   };
@@ -113,7 +112,7 @@ MappedFields Pipeline::mapped_fields(const Schema& schema, bool is_patch) const 
     add_vertex(lists, vertex, schema[vertex.type], !is_needed && (is_patch || vertex.is_optional));
   }
   for_each_level(root, [&](const LevelProgram& level) {
-    for (const EdgeProgram& edge : level.edges) add_edge(lists, edge);
+    for (const EdgeProgram& edge : level.edges) add_edge(lists, edge, !root.children.empty());
   });
   return lists.take();
 }
