@@ -33,7 +33,8 @@ Chunk slice(const Chunk& chunk, std::size_t skipped, std::size_t count) {
 std::optional<std::uint64_t> rows_landed(const Catalog& catalog, const Checkpoint& checkpoint) {
   const Checkpoint& promised = catalog.promised;
   if (checkpoint == promised) return promised.rows;
-  if (catalog.delivered == promised) return std::nullopt;
+  // A backup has no outbox.
+  if (catalog.delivered == promised || catalog.is_restored) return std::nullopt;
   if (checkpoint == catalog.delivered) return 0;
   const bool is_on_the_way = checkpoint.ledger == promised.ledger &&
                              checkpoint.epoch == promised.epoch && checkpoint.rows < promised.rows;

@@ -113,18 +113,13 @@ bool Writer::has_ledger_moved_to(const Checkpoint& found) const {
   return found.ledger == promised.ledger && found.epoch <= promised.epoch;
 }
 
-// A backup has no outbox.
-bool Writer::can_deliver_from(const Checkpoint& found) const {
-  const Catalog& catalog = ledger_.catalog();
-  return catalog.is_restored ? found == catalog.promised : rows_landed(catalog, found).has_value();
-}
-
 void Writer::catch_up() {
   note_gaps_in_feed();
   const Checkpoint found = link_.checkpoint();
   if (has_ledger_moved_to(found)) return;
   const bool is_new = ledger_.catalog().promised == Checkpoint();
-  if (!can_deliver_from(found) || (is_new && (ledger_.catalog().epoch > 0 || holds_data()))) {
+  if (!rows_landed(ledger_.catalog(), found) ||
+      (is_new && (ledger_.catalog().epoch > 0 || holds_data()))) {
     meet(found, {});
     if (rehearses_ && !trial_state_) return;
   } else if (ledger_.has_undelivered_rows()) {
@@ -136,7 +131,7 @@ void Writer::catch_up() {
 }
 
 void Writer::repair(const DifferenceVisitor& visit) {
-  if (can_deliver_from(link_.checkpoint())) deliver();
+  if (rows_landed(ledger_.catalog(), link_.checkpoint())) deliver();
   meet(link_.checkpoint(), visit);
   deliver();
 }

@@ -81,7 +81,6 @@ class Writer {
   bool holds_data();
   void note_gaps_in_feed();
   bool has_ledger_moved_to(const Checkpoint& found) const;
-  bool can_deliver_from(const Checkpoint& found) const;
   Ledger open_ledger();
 
   ManifestDocument manifest_;
