@@ -11,7 +11,8 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 # The same objects go into the program and into shared libraries, at the program's speed.
 set(CMAKE_POSITION_INDEPENDENT_CODE ON)
 add_compile_options(-fno-semantic-interposition)
-add_compile_definitions(ASIO_NO_DEPRECATED)
+# Otherwise the order of includes decides how Asio allocates, and two files can disagree.
+add_compile_definitions(ASIO_NO_DEPRECATED ASIO_DISABLE_STD_ALIGNED_ALLOC)
 add_compile_options(-Wall -Wextra -Wshadow -Wno-missing-field-initializers)
 # Elsewhere, another compiler's new warning should not stop the build, nor a pip install in a
 # user's own CI.
