@@ -14,7 +14,8 @@ FOLDER = str(Path(reknit.__file__).parents[1])
 
 def start_python(*arguments, cwd, python=sys.executable):
     return subprocess.Popen(
-        [python, *map(str, arguments)],
+        # A shell's background job ignores Ctrl-C, and Python would keep to that.
+        ["env", "--default-signal=INT", python, *map(str, arguments)],
         cwd=cwd,
         env=environment(PYTHONPATH=FOLDER),
         stdin=subprocess.DEVNULL,
