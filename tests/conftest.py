@@ -24,8 +24,14 @@ DATABASES = ("sqlite", "postgresql", "mariadb")
 # It holds what a URL must escape.
 PASSWORD = "p@ss:w/rd%1"
 
-# These need the package or the library beside the program, and neither is built with sanitizers.
-BEYOND_THE_PROGRAM = ["test_python_*", "test_install*", "test_docs.py", "test_bench.py"]
+# These need the package, the library or the simulator, none of which is built with sanitizers.
+BEYOND_THE_PROGRAM = [
+    "test_python_*",
+    "test_install*",
+    "test_docs.py",
+    "test_bench.py",
+    "test_simulator.py",
+]
 collect_ignore_glob = BEYOND_THE_PROGRAM if IS_SANITIZED else ["test_sanitizers.py"]
 
 
