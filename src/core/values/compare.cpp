@@ -24,7 +24,7 @@ std::partial_ordering order_of(const Node& left, const Node& right) {
   return std::partial_ordering::unordered;
 }
 
-bool is_among(const Node& value, const Node& choices) {
+bool equals_any(const Node& value, const Node& choices) {
   for (const Node& choice : Children::or_itself(choices)) {
     if (are_equal(value, choice)) return true;
   }
@@ -107,11 +107,11 @@ bool passes_leaf(const Filter& leaf, const Node& value) {
     case at_most:
       return std::is_lteq(order);
     case in:
-      return is_among(value, wanted);
+      return equals_any(value, wanted);
     case any_in:
       if (value.kind != NodeKind::list) return false;
       for (const Node& item : Children(value)) {
-        if (is_among(item, wanted)) return true;
+        if (equals_any(item, wanted)) return true;
       }
       return false;
     default:
