@@ -194,6 +194,35 @@ def test_a_refused_removal_is_tried_again(project, reference, event, row):
 
 
 @pytest.mark.targets("sqlite")
+@pytest.mark.parametrize("command", [["load"], ["verify", "--repair"]], ids=" ".join)
+@pytest.mark.parametrize("given", [None, "Old town"])
+def test_a_mentioned_vertex_whose_removal_was_refused_goes_unless_others_gave_it_values(
+    project, command, given
+):
+    sections = {
+        "vertices": [
+            "- {name: P, identity: [id], properties: [sync_hash]}",
+            "- {name: C, identity: [c], properties: [n]}",
+        ],
+        "edges": ["- {source: P, target: C, relation: in}"],
+        "resources": ["- {name: p, sync: {owns: P}, pipeline: [{vertex: P}, {vertex: C}]}"],
+    }
+    project.write("graph.yaml", build_manifest(sections))
+    project.write("p.csv", "id,c\n1,Oslo")
+    project.run("load")
+    project.write("p.csv", "id,c\n1,Rome")
+    project.target.query("CREATE TRIGGER t BEFORE DELETE ON C BEGIN SELECT raise(ABORT, 'no'); END")
+    assert project.run("load", code=3).report["unapplied"] == 1
+    project.target.query("DROP TRIGGER t")
+    if given:
+        project.target.query(f"UPDATE C SET n = '{given}' WHERE c = 'Oslo'")
+    project.run(*command)
+    kept = [("Oslo", given)] if given else []
+    assert project.target.query("SELECT c, n FROM C ORDER BY c") == [*kept, ("Rome", None)]
+    project.run("verify")
+
+
+@pytest.mark.targets("sqlite")
 @pytest.mark.parametrize("has_trigger", [False, True])
 def test_many_new_edges_land_once_beside_one_that_was_there(project, has_trigger):
     parts = {

@@ -1,6 +1,6 @@
 #include "ledger/compare.h"
 
-#include <map>
+#include <algorithm>
 
 #include "core/element.h"
 #include "core/properties.h"
@@ -79,11 +79,17 @@ class Walk {
     return keeps;
   }
 
+  // What the target refused to remove is Reknit's, even if it was the last of its type.
+  Charge charge_of_unknown() {
+    const Charge of_type = comparison_.charges.of(element_);
+    if (!unapplied_.find(element_)) return of_type;
+    const bool was_key_only = RefusalRow::from(unapplied_.value()).retry == Delta::Kind::release;
+    return std::max(of_type, was_key_only ? Charge::keys : Charge::values);
+  }
+
   void take_unknown(SortedReader& held) {
     take(held);
-    // What the target refused to remove is Reknit's, even if it was the last of its type.
-    const Charge charge =
-        unapplied_.find(element_) ? Charge::values : comparison_.charges.of(element_);
+    const Charge charge = charge_of_unknown();
     if (charge == Charge::none || is_foreign()) return;
     const bool is_stranger = !is_edge(element_) && !hidden_.hides(schema_, element_) &&
                              (found_.empty() ? has_foreign_properties_ : charge == Charge::keys);
