@@ -10,6 +10,11 @@
 // The stages that a draft goes through, in order, and what they share.
 namespace reknit::manifest {
 
+std::string folder_of(const std::string& path);
+// Runs the stages, as read_draft() does. The connectors' `sub_path` starts at `folder`.
+Draft read_draft_in(const std::string& folder, const YamlNode& root, const std::string& path,
+                    Problems& problems);
+
 void read_schema(const YamlNode* node, Draft& draft, Problems& problems);
 void read_resources(const YamlNode* node, Draft& draft, Problems& problems);
 void read_bindings(const YamlNode* node, Draft& draft, Problems& problems);
