@@ -49,7 +49,7 @@ simulate: all
 
 # ARGS go to pytest. The Python package is the usual build's.
 test-address test-thread: export UBSAN_OPTIONS := print_stacktrace=1
-test-address test-thread: export TSAN_OPTIONS := suppressions='$(CURDIR)/tests/thread_suppressions.txt'
+test-address test-thread: export TSAN_OPTIONS := suppressions='$(CURDIR)/tests/sanitizers/thread_suppressions.txt'
 test-address test-thread: test-%: everything build/%/build.ninja
 	@scripts/install-packages servers packaging browser
 	cmake --build build/$* -j $$(nproc) --target reknit unit_tests servers_test

@@ -31,6 +31,7 @@ BEYOND_THE_PROGRAM = [
     "test_docs.py",
     "test_bench.py",
     "test_simulator.py",
+    "test_spark.py",
 ]
 collect_ignore_glob = BEYOND_THE_PROGRAM if IS_SANITIZED else ["test_sanitizers.py"]
 
