@@ -246,6 +246,26 @@ def test_many_new_edges_land_once_beside_one_that_was_there(project, has_trigger
     assert project.target.query("SELECT a FROM seen") == ([("7",)] if has_trigger else [])
 
 
+@pytest.mark.targets("sqlite")
+@pytest.mark.parametrize("command", [["load"], ["follow", "--events", "events.json"]], ids=" ".join)
+def test_many_new_edges_land_once_around_one_that_is_refused(project, command):
+    parts = {
+        "vertices": ["- {name: A, identity: [a]}", "- {name: B, identity: [b]}"],
+        "edges": ["- {source: A, target: B, relation: ab}"],
+        "resources": ["- {name: rows, sync: {key: [a]}, pipeline: [{vertex: A}, {vertex: B}]}"],
+    }
+    project.write("graph.yaml", build_manifest(parts))
+    # With no key, nothing but the undoing of a chunk keeps its rows from landing twice.
+    project.target.query("CREATE TABLE ab (source_a, target_b, CHECK (source_a != 100))")
+    rows = [{"a": n, "b": 0} for n in range(200)]
+    events = ({"op": "c", "source": {"table": "rows"}, "after": row} for row in rows)
+    project.write("rows.jsonl", "\n".join(map(json.dumps, rows)))
+    project.write("events.json", "\n".join(map(json.dumps, events)))
+    assert project.run(*command, code=3).report["unapplied"] == 1
+    landed = project.target.query("SELECT source_a FROM ab ORDER BY 1")
+    assert landed == [(n,) for n in range(200) if n != 100]
+
+
 INDEXES = "SELECT name FROM sqlite_schema WHERE type = 'index' ORDER BY 1"
 MANY_ROWS = [{"a": n, "b": -n, "w": 1} for n in range(45_000)]
 

@@ -6,6 +6,7 @@
 #include <cerrno>
 #include <cstdint>
 #include <memory>
+#include <tuple>
 
 namespace {
 
@@ -41,7 +42,7 @@ extern "C" {
 int thrd_create(thrd_t* thread, thrd_start_t function, void* argument) {
   auto start = std::make_unique<Start>(Start{function, argument});
   const int error = pthread_create(thread, nullptr, run, start.get());
-  if (error == 0) static_cast<void>(start.release());
+  if (error == 0) std::ignore = start.release();
   return result_of(error);
 }
 

@@ -17,10 +17,11 @@ constexpr std::size_t most_statements = 256;
 constexpr std::size_t most_group_rows = 64;
 constexpr std::size_t most_group_values = 999;
 
-std::string insertion(const std::string& start, std::size_t columns, std::size_t rows) {
+std::string insertion(const std::string& into, std::size_t columns, std::size_t rows) {
   std::string row = "(?";
   for (std::size_t column = 1; column < columns; ++column) row += ", ?";
-  std::string sql = start + row;
+  // To undo a group alone, SQLite would copy each page that it touches. The chunk is undone anyway.
+  std::string sql = (rows > 1 ? "INSERT OR FAIL " : "INSERT ") + into + row;
   for (std::size_t more = 1; more < rows; ++more) sql.append("), ").append(row);
   return sql + ") ON CONFLICT DO NOTHING";
 }
@@ -114,8 +115,8 @@ bool BatchWriter::insert_group(std::span<const Row> rows) {
   }
   Statements& statements = statements_for(shared);
   if (!statements.insert_group) {
-    statements.insert_group = std::make_unique<Statement>(
-        database_, insertion(statements.insert_start, columns, rows.size()));
+    statements.insert_group =
+        std::make_unique<Statement>(database_, insertion(statements.into, columns, rows.size()));
   }
   run(*statements.insert_group, columns * rows.size());
   return database_.changed_rows() == rows.size();
@@ -179,12 +180,12 @@ BatchWriter::Statements& BatchWriter::statements_for(const std::vector<PropertyI
   const std::string name = sql_name(table_.name);
   const std::string update =
       settings.empty() ? "SELECT 1 FROM " + name : fmt::format("UPDATE {} SET {}", name, settings);
-  std::string start = fmt::format("INSERT INTO {} ({}) VALUES ", name, columns);
-  const std::string insert = insertion(start, table_.key.size() + properties.size(), 1);
+  std::string into = fmt::format("INTO {} ({}) VALUES ", name, columns);
+  const std::string insert = insertion(into, table_.key.size() + properties.size(), 1);
   return statements_[properties] = {
              std::make_unique<Statement>(database_, insert),
              std::make_unique<Statement>(database_, update + " WHERE " + table_.key_condition()),
-             std::move(start)};
+             std::move(into)};
 }
 
 // For each end of an edge table at this vertex type: `table WHERE condition`.

@@ -23,7 +23,7 @@ class BatchWriter {
   struct Statements {
     std::unique_ptr<Statement> insert;
     std::unique_ptr<Statement> update;
-    std::string insert_start;                 // Up to its first row.
+    std::string into;                         // An insert, up to its first row.
     std::unique_ptr<Statement> insert_group;  // Made when it is first needed.
   };
 
