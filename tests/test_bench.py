@@ -9,7 +9,9 @@ import pytest
 from bench import inputs, report, scholar
 from bench.rows import Row, Series
 from bench.running import Run
+from conftest import available
 from harness.program import PROGRAM, ROOT, environment
+from servers.spark_cluster import spark_package
 
 
 def test_a_revision_changes_the_stated_share_of_the_works():
@@ -112,3 +114,12 @@ def test_a_small_table_and_a_short_follow_pass_their_own_checks(tmp_path):
     names = "\n".join(row[0] for row in bench(tmp_path, "--only table --only follow-sqlite"))
     for case in ("unchanged sync", "from pgoutput", "commit to visible", "from a file", "peak"):
         assert case in names
+
+
+@pytest.mark.slow
+@pytest.mark.server
+def test_a_small_run_on_spark_passes_its_own_checks(tmp_path):
+    available(spark_package)
+    rows = bench(tmp_path, "--only spark")
+    assert musts(rows) == ["≤ 1.1", "≤ 2", "≤ 1.5"]
+    assert rows[0][1] == "1.00 %"
