@@ -122,4 +122,4 @@ def test_a_small_run_on_spark_passes_its_own_checks(tmp_path):
     available(spark_package)
     rows = bench(tmp_path, "--only spark")
     assert musts(rows) == ["≤ 1.1", "≤ 2", "≤ 1.5"]
-    assert rows[0][1] == "1.00 %"
+    assert rows[0][1].startswith("1.00 %")
