@@ -118,8 +118,10 @@ void Courier::send(const Chunk& chunk) {
     size = std::min<std::size_t>(size, start + total - landed_);
     const Chunk part = size == total ? Chunk() : slice(chunk, landed_ - start, size);
     try {
-      withhold_hashes_of_failed_owners(size == total ? chunk : part);
-      apply(size == total ? chunk : part, size);
+      const Chunk& rows = size == total ? chunk : part;
+      withhold_hashes_of_failed_owners(rows);
+      withhold_edges_of_absent_vertices(rows);
+      apply(rows, size);
       size *= 2;
     } catch (const ContentRefused& refusal) {
       if (!read_checkpoint() || landed_ < before)
@@ -162,6 +164,33 @@ void Courier::withhold_hashes_of_failed_owners(const Chunk& chunk) const {
   }
 }
 
+// SQLite would take them, since it does not look for an edge's ends.
+void Courier::withhold_edges_of_absent_vertices(const Chunk& chunk) {
+  if (refused_vertices_.empty()) return;
+  for (const Batch& batch : chunk) {
+    if (batch.operation != Operation::create_edges && batch.operation != Operation::merge_edges)
+      continue;
+    for (const Row& row : batch.rows) {
+      const EdgeEnds ends =
+          ends_of(ledger_.catalog().schema, make_element(batch.edge_type(), row.key));
+      if (is_refused_and_absent(ends.source) || is_refused_and_absent(ends.target))
+        throw ContentRefused("one of its ends was refused");
+    }
+  }
+}
+
+bool Courier::is_refused_and_absent(std::string_view vertex) {
+  const auto refused = refused_vertices_.find(vertex);
+  if (refused == refused_vertices_.end()) return false;
+  std::optional<bool>& is_absent = refused->second;
+  if (!is_absent) {
+    const std::vector<std::string> keys = {std::string(key_of(vertex))};
+    const VertexTypeId type{type_of(vertex)};
+    is_absent = !link_.target().find(ledger_.catalog().schema, type, keys).at(0);
+  }
+  return *is_absent;
+}
+
 void Courier::set_aside(const Batch& batch, const std::string& reason) {
   const std::string_view key = batch.rows.front().key;
   const std::string element = is_on_edges(batch.operation) ? make_element(batch.edge_type(), key)
@@ -174,6 +203,7 @@ void Courier::set_aside(const Batch& batch, const std::string& reason) {
 void Courier::note_failed(std::string_view element) {
   if (!is_edge(element)) {
     failed_vertices_.emplace(element);
+    refused_vertices_.try_emplace(std::string(element));
     return;
   }
   const Schema& schema = ledger_.catalog().schema;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <set>
 #include <string>
@@ -42,6 +43,8 @@ class Courier {
   void send(const Chunk& chunk);
   void apply(const Chunk& chunk, std::size_t rows);
   void withhold_hashes_of_failed_owners(const Chunk& chunk) const;
+  void withhold_edges_of_absent_vertices(const Chunk& chunk);
+  bool is_refused_and_absent(std::string_view vertex);
   void set_aside(const Batch& batch, const std::string& reason);
   void note_failed(std::string_view element);
 
@@ -57,6 +60,8 @@ class Courier {
   std::uint64_t landed_ = 0;
   int setbacks_ = 0;
   std::set<std::string, std::less<>> failed_vertices_;
+  // Whether the target lacks each, once it has been asked. Vertices are sent before edges.
+  std::map<std::string, std::optional<bool>, std::less<>> refused_vertices_;
 };
 
 }  // namespace reknit

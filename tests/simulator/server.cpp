@@ -251,10 +251,8 @@ class Client final : public Target {
   }
 
   void check_may_write(Operation operation, const Subject& subject, const Facts& held) const {
-    if (subject.is_edge() && !has_ends_of(held, subject)) {
-      if (server_.has_refused) throw ContentRefused("it lacks an end");
+    if (subject.is_edge() && !has_ends_of(held, subject))
       throw Failure("the target was sent an edge that lacks an end: " + subject.text());
-    }
     const bool creates =
         operation == Operation::create_vertices || operation == Operation::create_edges;
     if (creates && held.contains(subject))
