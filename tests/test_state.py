@@ -95,6 +95,23 @@ def test_a_damaged_ledger_is_refused_with_the_way_to_recover(project, reference,
     assert project.dump() == reference.dump()
 
 
+def test_readers_refuse_a_ledger_that_has_lost_its_last_commits(project):
+    for name in "ab":
+        write_people(project, crowd(range(5), name))
+        project.run("load")
+    project.run("backup", "-o", "good")
+    good = (project.folder / "good").read_bytes()
+    for log in (state_dir(project) / "ledger").glob("*.log"):
+        empty(log)
+    for _ in range(2):
+        for command in (["status"], ["why", "Person", "p1"], ["verify"], ["backup", "-o", "good"]):
+            assert "`restore` a backup" in project.run(*command, code=5).stderr
+        project.run("load", code=5)
+    assert (project.folder / "good").read_bytes() == good
+    project.run("restore", "good")
+    project.run("verify")
+
+
 def test_a_ledger_that_has_its_last_commits_and_lacks_earlier_ones_is_refused(project):
     write_people(project, crowd(range(50)))
     project.run("load")
