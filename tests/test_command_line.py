@@ -128,3 +128,20 @@ def test_a_misplaced_password_is_not_echoed(tmp_path, words):
 def test_a_report_that_has_no_folder_is_refused_before_the_run(shop):
     shop.run("load", "--report", "nowhere/report.json", code=2)
     assert shop.dump() == ""
+
+
+@pytest.mark.parametrize(
+    "words",
+    [
+        "status --html",
+        "load --changes",
+        "load --report",
+        "plan --records",
+        "export --format graphml -o",
+    ],
+)
+def test_the_manifest_is_not_written_over(shop, words):
+    path = shop.folder / shop.manifest
+    before = path.read_bytes()
+    assert "is the manifest" in shop.run(*words.split(), str(path), code=2).stderr
+    assert path.read_bytes() == before

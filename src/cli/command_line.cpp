@@ -86,6 +86,15 @@ void check_new_manifest(const std::filesystem::path& path, bool may_replace) {
   }
 }
 
+void check_manifest_is_no_output(const Command& command) {
+  std::error_code ignored;
+  for (const std::string& path : {command.output_path, command.report_path, command.records_path,
+                                  command.options.changes_path}) {
+    if (std::filesystem::equivalent(path, command.manifest, ignored))
+      throw Error(ErrorKind::manifest, path + " is the manifest", "write to another file");
+  }
+}
+
 // Messages about a manifest already say where they are and what they are.
 std::string as_error(const std::string& message) {
   return message.find(": error: ") < message.find('\n') ? message : "error: " + message;
@@ -102,6 +111,7 @@ class Program {
     if (!command_.printout.empty()) return print(command_.printout);
     if (name == "infer") return infer();
     if (name == "lift") return lift();
+    check_manifest_is_no_output(command_);
     Manifest manifest = name == "ingest" ? Manifest::read(command_.manifest, ".")
                                          : Manifest::read(command_.manifest);
     for (const std::string& path : command_.patch_paths) manifest.patch_from(path);
