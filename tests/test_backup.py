@@ -63,6 +63,34 @@ def test_an_old_ledger_and_a_newer_target_end_in_the_right_graph(project, refere
     project.run("verify")
 
 
+@pytest.mark.parametrize(
+    ("command", "code"), [(["delete", "Person", "p0"], 0), (["load", "--max-rejects", "0"], 5)]
+)
+def test_a_run_that_leaves_the_values_of_a_backup_says_so(project, command, code):
+    back_up_old(project)
+    renamed = [OLD[0], *({**person, "name": "new"} for person in OLD[1:4]), *OLD[4:]]
+    write_people(project, renamed)
+    project.run("load")
+    project.run("restore", "old")
+    assert "restored ledger" in project.run("plan", code=5).stderr
+    write_people(project, [*renamed, {"id": "bad", "age": "x"}])
+    assert "3 elements back as in the backup" in project.run(*command, code=code).stderr
+    assert project.target.values("Person", "name")["p1"] == "n1"
+
+
+def test_a_plan_does_not_count_the_epoch_that_a_writer_beside_it_is_delivering(project):
+    back_up_old(project)
+    write_people(project, crowd(range(200)))
+    with project.start("load", "--max-rate", "5") as writer:
+        try:
+            wait_until(lambda: len(project.target.values("Person", "name")) > len(OLD))
+            report = json.loads(project.run("plan", "--json").stdout)
+        finally:
+            writer.kill()
+    assert (report["vertices"]["created"], report["notes"]) == (0, [])
+    assert json.loads(project.run("plan", "--json").stdout)["vertices"]["created"] == 180
+
+
 def test_a_follower_replays_what_came_after_the_backup(project, reference):
     back_up_old(project)
     events = [event("c", person) for person in crowd([20, 21])]

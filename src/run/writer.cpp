@@ -7,6 +7,7 @@
 
 #include "core/element_json.h"
 #include "core/text.h"
+#include "ledger/store/lock.h"
 #include "manifest/rgmapping/rgmapping.h"
 #include "run/adoption.h"
 #include "run/courier.h"
@@ -29,6 +30,14 @@ void refuse_doubled_vertices(TargetCopy& copy, const Schema& schema, const Charg
       fmt::format("{} holds {} more than once", target_name, describe_element(schema, vertex)),
       "merge the copies, or let `verify --repair` replace them with one, which loses "
       "what others added to them");
+}
+
+void warn_of_old_values(const Counts& counts, Journal& journal) {
+  const std::uint64_t count = counts.vertices.created + counts.vertices.updated +
+                              counts.edges.created + counts.edges.updated;
+  if (count == 0) return;
+  journal.warn(fmt::format("the target gets {} back as in the backup, until a whole `load` ends",
+                           counted(count, "element")));
 }
 
 }  // namespace
@@ -123,6 +132,7 @@ void Writer::catch_up() {
     meet(found, {});
     if (rehearses_ && !trial_state_) return;
   } else if (ledger_.has_undelivered_rows()) {
+    if (rehearses_ && lock_holder(place_.state_dir)) return;  // That writer is delivering it.
     journal_.note(
         fmt::format("finishing epoch {}, which a stopped run began; the counts include it",
                     ledger_.catalog().promised.epoch));
@@ -170,6 +180,11 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
   const bool is_unmarked = found.ledger.empty() && !visit && !rehearses_ && holds_data();
   const bool adopts = (is_anothers || is_new || is_unmarked) && (is_new || !rebuilds_);
   const bool may_commit = !rehearses_ || trial_state_;
+  if (has_gone_on && adopts && !may_commit) {
+    throw Error(ErrorKind::guard,
+                "a plan cannot foresee how a restored ledger meets a newer target",
+                "run `load` first; `verify` shows where the two differ");
+  }
   if (adopts && !may_commit) {
     throw Error(ErrorKind::guard,
                 "a plan cannot foresee a take-over by a ledger that has been used",
@@ -221,6 +236,7 @@ void Writer::meet(const Checkpoint& found, const DifferenceVisitor& visit) {
     mender.mend(difference);
   });
   mender.finish();
+  if (has_gone_on && adopts) warn_of_old_values(epoch.tally.total(), journal_);
   if (may_commit) {
     ledger_.commit(epoch, threads_);
   } else {
