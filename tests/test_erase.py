@@ -132,3 +132,15 @@ def test_changes_that_wait_for_a_feed_must_go_first(project):
     assert "--changes" in project.run("delete", "Person", KEY, "--erase", code=5).stderr
     project.run("delete", "Person", KEY, "--erase", "--changes", "/dev/null")
     assert traces(project) == []
+
+
+def test_a_removal_that_the_target_refuses_asks_for_another_erasure(project):
+    prepare(project, *MAPPINGS["owned by its key"])
+    project.run("load")
+    project.target.query(
+        "CREATE TRIGGER t BEFORE DELETE ON Person BEGIN SELECT raise(ABORT, 'no'); END"
+    )
+    assert "erase again" in project.run("delete", "Person", KEY, "--erase", code=3).stderr
+    project.target.query("DROP TRIGGER t")
+    assert "erase again" not in project.run("delete", "Person", KEY, "--erase").stderr
+    assert traces(project) == []

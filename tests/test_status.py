@@ -158,3 +158,20 @@ def test_the_page_is_readable_everywhere_and_data_stays_text(shop, tmp_path):
                 assert browser.evaluate(CUT_OFF) == 0
                 if folder := os.environ.get("REKNIT_SCREENSHOTS"):
                     browser.screenshot(Path(folder, f"status-{width}-{scheme}.png"))
+
+
+@pytest.mark.targets("sqlite")
+def test_what_the_target_refuses_is_an_alert_until_it_lands(shop):
+    def alerts():
+        return json.loads(shop.run("status", "--json").stdout)["alerts"]
+
+    shop.run("load")
+    shop.target.query(
+        "CREATE TRIGGER t BEFORE DELETE ON Product BEGIN SELECT raise(ABORT, 'no'); END"
+    )
+    shop.run("delete", "Product", "yarn", code=3)
+    assert alerts() == ["the target refused 1 element; `rejects` lists them"]
+    assert "the target differs" in shop.run("why", "Product", "yarn").stdout.splitlines()[1]
+    shop.target.query("DROP TRIGGER t")
+    shop.run("load")
+    assert alerts() == []

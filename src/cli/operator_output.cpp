@@ -124,6 +124,9 @@ std::string line_of(const Reject& reject, bool with_value) {
 
 Lines lines_of(const Explanation& explanation) {
   Lines lines = {fmt::format("{} {}", explanation.description, state_text(explanation.state))};
+  if (std::ranges::any_of(explanation.rejects.items,
+                          [](const Reject& reject) { return reject.resource.empty(); }))
+    lines.emplace_back("  the target differs from this, by what it refused below");
   if (explanation.deletion) lines.push_back("  deleted in " + occasion_text(*explanation.deletion));
   add_element(lines, "  ", explanation);
   add_suppliers(lines, "  ", "referred to by", explanation.mentions);

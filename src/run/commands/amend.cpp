@@ -66,6 +66,9 @@ Report delete_keys(const ManifestDocument& manifest, const Options& options,
     });
     if (removal != Removal::erase) return;
     writer.purge();
+    if (!writer.ledger().unapplied().empty())
+      journal.warn(
+          "the ledger keeps the keys of what the target refused; erase again once it is gone");
     if (follow::has_waiting_events(writer.ledger().store())) {
       journal.warn(
           "events that wait for their transactions may hold more of these values; erase again once "

@@ -181,6 +181,10 @@ Status Graph::status() const {
   }
   if (status.writer.empty() && ChangeFeed::first_waiting(ledger.store()) > 0)
     status.alerts.emplace_back("changes of a stopped run wait for a run with --changes");
+  if (const std::size_t refused = ledger.unapplied().size(); refused > 0) {
+    status.alerts.push_back(
+        fmt::format("the target refused {}; `rejects` lists them", counted(refused, "element")));
+  }
   count_types(ledger.catalog(), status);
   ManifestDocument manifest = manifest_.document();
   settle(manifest, ledger.catalog().table_choices);
