@@ -131,14 +131,7 @@ def test_a_report_that_has_no_folder_is_refused_before_the_run(shop):
 
 
 @pytest.mark.parametrize(
-    "words",
-    [
-        "status --html",
-        "load --changes",
-        "load --report",
-        "plan --records",
-        "export --format graphml -o",
-    ],
+    "words", ["status --html", "load --changes", "load --report", "plan --records"]
 )
 def test_the_manifest_is_not_written_over(shop, words):
     path = shop.folder / shop.manifest

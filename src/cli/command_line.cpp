@@ -111,7 +111,8 @@ class Program {
     if (!command_.printout.empty()) return print(command_.printout);
     if (name == "infer") return infer();
     if (name == "lift") return lift();
-    check_manifest_is_no_output(command_);
+    // An export replaces nothing but an earlier one.
+    if (name != "export") check_manifest_is_no_output(command_);
     Manifest manifest = name == "ingest" ? Manifest::read(command_.manifest, ".")
                                          : Manifest::read(command_.manifest);
     for (const std::string& path : command_.patch_paths) manifest.patch_from(path);
